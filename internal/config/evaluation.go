@@ -1,0 +1,4 @@
+package config
+
+// Evaluation holds the evaluation adapters and their authorisations.
+type Evaluation struct{}
