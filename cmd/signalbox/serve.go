@@ -1,0 +1,75 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/signalbox-mcp/signalbox/internal/cluster"
+	"github.com/signalbox-mcp/signalbox/internal/config"
+	"github.com/signalbox-mcp/signalbox/internal/daemon"
+	"github.com/signalbox-mcp/signalbox/internal/datadir"
+	"github.com/signalbox-mcp/signalbox/internal/engine"
+)
+
+func init() { commands = append(commands, serveCommand) }
+
+func serveCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "serve",
+		Short: "Run the daemon in the foreground",
+		Long: `Run the daemon in the foreground: Temporal, the worker and the web pages.
+Other commands start it by themselves when they need it.`,
+		Example: `  signalbox serve
+  signalbox serve --temporal-address localhost:7233`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			dir, cfg, err := a.settings()
+			if err != nil {
+				return err
+			}
+			return serve(cmd.Context(), cmd.OutOrStdout(), dir, cfg)
+		},
+	}
+}
+
+func serve(ctx context.Context, out io.Writer, dir datadir.Dir, cfg config.Config) error {
+	d, err := daemon.Claim(ctx, dir)
+	if err != nil {
+		return err
+	}
+	defer d.Close()
+
+	var endpoint cluster.Endpoint
+	listeners := []string{}
+	if cfg.Temporal.Address == "" {
+		server, err := engine.Start(ctx, dir, d.Log, d.Fail)
+		if err != nil {
+			return err
+		}
+		defer server.Stop()
+		endpoint, listeners = server.Endpoint, server.Listeners
+	} else {
+		if endpoint, err = cluster.External(dir, cfg.Temporal); err != nil {
+			return err
+		}
+		if err := endpoint.Check(ctx); err != nil {
+			return err
+		}
+	}
+
+	temporal, err := endpoint.Client(d.Log)
+	if err != nil {
+		return err
+	}
+	defer temporal.Close()
+
+	fmt.Fprintf(out, "Serving %s on %s. The log is %s.\n", dir, endpoint, daemon.LogPath(dir))
+	reason, err := d.Serve(ctx, endpoint, listeners, cfg.IdleTimeout)
+	if err == nil {
+		fmt.Fprintf(out, "Exiting: %s.\n", reason)
+	}
+	return err
+}

@@ -1,0 +1,38 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/signalbox-mcp/signalbox/internal/daemon"
+)
+
+func init() { commands = append(commands, stopCommand) }
+
+func stopCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "stop",
+		Short: "Stop the daemon",
+		Long: `Stop the daemon now. Runs stay as they are, and the next command that needs the daemon starts it again.
+A check that was running starts over then.`,
+		Example: "  signalbox stop",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			dir, err := a.dataDir()
+			if err != nil {
+				return err
+			}
+			pid, err := daemon.Stop(cmd.Context(), dir)
+			if err != nil {
+				return err
+			}
+			if pid == 0 {
+				fmt.Fprintln(cmd.OutOrStdout(), "No daemon is running.")
+			} else {
+				fmt.Fprintf(cmd.OutOrStdout(), "Stopped the daemon (pid %d).\n", pid)
+			}
+			return nil
+		},
+	}
+}

@@ -1,0 +1,60 @@
+package cluster
+
+import (
+	"context"
+	"strings"
+
+	"go.temporal.io/api/workflowservice/v1"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/signalbox-mcp/signalbox/models"
+)
+
+// Check makes sure that an external cluster has what Signalbox needs, and names what it lacks.
+func (e Endpoint) Check(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	conn, err := e.Conn()
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	service := workflowservice.NewWorkflowServiceClient(conn)
+	namespace, err := service.DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: e.Namespace})
+	if err != nil {
+		return e.Explain(err)
+	}
+	if !namespace.GetNamespaceInfo().GetCapabilities().GetSyncUpdate() {
+		return models.Refuse(models.EngineUnavailable, "%s does not offer workflow updates", e).
+			Try("Use Temporal 1.28 or later, and leave frontend.enableUpdateWorkflowExecution on.")
+	}
+	// An empty request is invalid everywhere, but only a server that has the call gets as far as saying so.
+	_, err = service.ExecuteMultiOperation(ctx, &workflowservice.ExecuteMultiOperationRequest{Namespace: e.Namespace})
+	if code := status.Code(err); code == codes.Unimplemented || code == codes.PermissionDenied {
+		return models.Refuse(models.EngineUnavailable, "%s does not allow update-with-start: %s", e, status.Convert(err).Message()).
+			Try("Use Temporal 1.28 or later, with credentials that may write to the namespace.")
+	}
+	return nil
+}
+
+// Explain turns a failed call on a bare connection into a refusal that names the cause.
+func (e Endpoint) Explain(err error) *models.Refusal {
+	cause := status.Convert(err).Message()
+	switch code := status.Code(err); {
+	case e.Embedded:
+		return models.Refuse(models.EngineUnavailable, "the daemon runs, but %s does not answer at %s: %s", e, e.Address, cause).
+			Try("If this runs in a sandbox, let it reach loopback. Otherwise run `signalbox stop` and repeat the call.")
+	case code == codes.NotFound:
+		return models.Refuse(models.EngineUnavailable, "Temporal at %s has no namespace %q", e.Address, e.Namespace).
+			Try("Create it with `temporal operator namespace create`, or set temporal.namespace.")
+	case code == codes.Unauthenticated || code == codes.PermissionDenied:
+		return models.Refuse(models.EngineUnavailable, "%s refused the credentials: %s", e, cause).
+			Try("Set temporal.api_key_file, or temporal.cert_file and temporal.key_file, to credentials for that namespace.")
+	case strings.Contains(cause, "tls:") || strings.Contains(cause, "server preface"):
+		return models.Refuse(models.EngineUnavailable, "the handshake with %s failed: %s", e, cause).
+			Try("Check that temporal.tls, ca_file, cert_file and server_name are what the cluster expects.")
+	}
+	return models.Refuse(models.EngineUnavailable, "cannot reach %s: %s", e, cause).
+		Try("Start the cluster or correct the address, then repeat the call.")
+}

@@ -1,0 +1,237 @@
+package daemon
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime/debug"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+	"gopkg.in/natefinch/lumberjack.v2"
+
+	"github.com/signalbox-mcp/signalbox/internal/cluster"
+	"github.com/signalbox-mcp/signalbox/internal/datadir"
+	"github.com/signalbox-mcp/signalbox/models"
+)
+
+const (
+	// watchInterval is how often a daemon looks for a reason to exit.
+	watchInterval = 100 * time.Millisecond
+	// headroom is the free space that a daemon needs to start: enough for a write of the largest payload.
+	headroom = 4 << 20
+)
+
+// Daemon is this process's claim to be the daemon of a data directory.
+type Daemon struct {
+	Log *slog.Logger
+	// Crashed says that the previous daemon did not exit cleanly.
+	Crashed bool
+
+	dir    datadir.Dir
+	state  State
+	owner  *flock.Flock
+	holds  atomic.Int64
+	faults chan error
+	dirty  bool
+}
+
+// Claim makes this process the daemon. It waits for one that is exiting, and fails if one is ready.
+func Claim(ctx context.Context, dir datadir.Dir) (*Daemon, error) {
+	// The client that started this process stops reading its stderr, which must not end it.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	d := &Daemon{
+		dir:    dir,
+		state:  State{ID: rand.Text(), PID: os.Getpid(), Settings: settingsStamp(dir)},
+		owner:  flock.New(path(dir, ownerLock)),
+		faults: make(chan error, 1),
+	}
+	if err := d.lock(ctx); err != nil {
+		return nil, err
+	}
+	if err := d.setUp(); err != nil {
+		d.owner.Close()
+		return nil, err
+	}
+	return d, nil
+}
+
+func (d *Daemon) lock(ctx context.Context) error {
+	folder := filepath.Dir(d.owner.Path())
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return err
+	}
+	for {
+		if locked, err := d.owner.TryLock(); err != nil {
+			return err
+		} else if locked {
+			return os.Chmod(folder, 0o700)
+		}
+		if other, ok := Current(d.dir); ok {
+			return models.Refuse(models.StateConflict, "a daemon already serves %s (pid %d)", d.dir, other.PID).
+				Try("Use it as it is, or run `signalbox stop` first.")
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		time.Sleep(pollInterval)
+	}
+}
+
+func (d *Daemon) setUp() (err error) {
+	if err := checkRoom(path(d.dir, "room")); err != nil {
+		return err
+	}
+	if d.state.Build, err = ownBuild(); err != nil {
+		return err
+	}
+	if _, err := newestBuild(d.dir); err != nil {
+		return err
+	}
+	_, err = os.Stat(path(d.dir, dirtyFile))
+	d.Crashed = err == nil
+	d.dirty = d.Crashed
+	log := &lumberjack.Logger{Filename: LogPath(d.dir), MaxSize: 2, MaxBackups: 1}
+	d.Log = slog.New(slog.NewTextHandler(log, nil))
+	d.Log.Info("starting", "version", d.state.Build.Version, "pid", d.state.PID, "after_crash", d.Crashed)
+	if err := d.captureCrashes(); err != nil {
+		return err
+	}
+	return os.WriteFile(path(d.dir, dirtyFile), nil, 0o600)
+}
+
+// checkRoom finds a full or read-only disk now, while the error can still name it.
+func checkRoom(probe string) error {
+	defer os.Remove(probe)
+	return os.WriteFile(probe, make([]byte, headroom), 0o600)
+}
+
+// captureCrashes moves the previous daemon's panic into the log, and has the runtime keep this one's.
+func (d *Daemon) captureCrashes() error {
+	if trace, _ := os.ReadFile(path(d.dir, crashFile)); len(trace) > 0 {
+		d.Log.Error("the previous daemon panicked", "trace", string(trace[:min(len(trace), 16<<10)]))
+	}
+	file, err := os.OpenFile(path(d.dir, crashFile), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return debug.SetCrashOutput(file, debug.CrashOptions{})
+}
+
+// Hold keeps the daemon from exiting for idleness or for a successor until release is called.
+func (d *Daemon) Hold() (release func()) {
+	d.holds.Add(1)
+	var released atomic.Bool
+	return func() {
+		if !released.Swap(true) {
+			touch(d.dir)
+			d.holds.Add(-1)
+		}
+	}
+}
+
+// Fail makes Serve return err.
+func (d *Daemon) Fail(err error) {
+	select {
+	case d.faults <- err:
+	default:
+	}
+}
+
+// Serve tells clients that the daemon is ready, and returns with the reason when it is time to exit.
+// An idleTimeout of zero keeps it for ever.
+func (d *Daemon) Serve(ctx context.Context, temporal cluster.Endpoint, listeners []string, idleTimeout time.Duration) (reason string, err error) {
+	d.state.Temporal, d.state.Listeners = temporal, listeners
+	data, err := json.Marshal(d.state)
+	if err != nil {
+		return "", err
+	}
+	if err := os.WriteFile(path(d.dir, stateFile), data, 0o600); err != nil {
+		return "", err
+	}
+	ready := flock.New(path(d.dir, readyLock))
+	if err := ready.Lock(); err != nil {
+		return "", err
+	}
+	defer ready.Close()
+	d.Log.Info("ready", "engine", temporal.String(), "listeners", listeners)
+
+	reason, err = d.watch(ctx, ready, idleTimeout)
+	d.dirty = err != nil
+	d.Log.Info("exiting", "reason", reason, "error", err)
+	return reason, err
+}
+
+func (d *Daemon) watch(ctx context.Context, ready *flock.Flock, idleTimeout time.Duration) (reason string, err error) {
+	ticker := time.NewTicker(watchInterval)
+	defer ticker.Stop()
+	// Idleness is timed here and not by the file's time, which a jump of the clock would falsify.
+	var lastTouch time.Time
+	lastUse := time.Now()
+	for {
+		select {
+		case <-ctx.Done():
+			return "interrupted", nil
+		case err := <-d.faults:
+			return "", err
+		case <-ticker.C:
+		}
+		holding := d.holds.Load() > 0
+		if _, err := stillThere(d.owner); err != nil {
+			return "", err
+		}
+		info, err := stillThere(ready)
+		if err != nil {
+			return "", err
+		}
+		if !info.ModTime().Equal(lastTouch) {
+			lastTouch, lastUse = info.ModTime(), time.Now()
+		}
+		if id, _ := os.ReadFile(path(d.dir, stopFile)); string(id) == d.state.ID {
+			return "asked to stop", nil
+		}
+		if holding {
+			continue
+		}
+		if reason := d.state.outdated(d.dir); reason != "" {
+			return reason, nil
+		}
+		if idleTimeout > 0 && time.Since(lastUse) > idleTimeout {
+			return fmt.Sprint("idle for ", idleTimeout), nil
+		}
+	}
+}
+
+// stillThere fails when a held lock's file is no longer the one at its path, so that others cannot see the lock.
+func stillThere(lock *flock.Flock) (fs.FileInfo, error) {
+	locked, err := lock.Stat()
+	if err != nil {
+		return nil, err
+	}
+	found, err := os.Stat(lock.Path())
+	if err != nil || !os.SameFile(locked, found) {
+		return nil, errors.New(lock.Path() + " was deleted")
+	}
+	return found, nil
+}
+
+// Close gives up the claim. Call it last, when nothing writes to the directory any more.
+func (d *Daemon) Close() {
+	if !d.dirty {
+		os.Remove(path(d.dir, dirtyFile))
+	}
+	d.owner.Close()
+}
+
+// touch postpones the daemon's idle exit.
+func touch(dir datadir.Dir) { _ = os.Chtimes(path(dir, readyLock), time.Time{}, time.Now()) }
