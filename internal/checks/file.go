@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/lexer"
+	"github.com/goccy/go-yaml/token"
 
 	"github.com/signalbox-mcp/signalbox/internal/terminal"
 	"github.com/signalbox-mcp/signalbox/internal/textfile"
@@ -28,6 +30,7 @@ const (
 	maxTimeout      = 12 * time.Hour
 	maxFileBytes    = 16 << 10
 	maxChecks       = 16
+	maxCollections  = 500
 	maxIDBytes      = 64
 	maxCommandBytes = 4 << 10
 )
@@ -136,7 +139,16 @@ type fault struct {
 	message string
 }
 
-func parse(text string) (Rules, *fault) {
+func parse(text string) (_ Rules, bad *fault) {
+	// The YAML library panics on a tagged scalar where a list belongs, and a repository must not stop the daemon.
+	defer func() {
+		if recover() != nil {
+			bad = &fault{1, "the file holds YAML that cannot be read, such as a !tag in place of a list"}
+		}
+	}()
+	if bad := costly(text); bad != nil {
+		return Rules{}, bad
+	}
 	decoder := yaml.NewDecoder(strings.NewReader(text), yaml.Strict())
 	var doc, second document
 	if err := decoder.Decode(&doc); err != nil && !errors.Is(err, io.EOF) {
@@ -157,6 +169,22 @@ func parse(text string) (Rules, *fault) {
 		rules.Checks = append(rules.Checks, check)
 	}
 	return rules, nil
+}
+
+// costly finds what would take the YAML library far longer to read than the file is long.
+func costly(text string) *fault {
+	collections := 0
+	for _, t := range lexer.Tokenize(text) {
+		switch t.Type {
+		case token.AliasType:
+			return &fault{t.Position.Line, `YAML aliases are not read: write the value out, and put "*" in quotes`}
+		case token.SequenceStartType, token.MappingStartType, token.SequenceEntryType:
+			if collections++; collections > maxCollections {
+				return &fault{t.Position.Line, "there are too many lists and entries"}
+			}
+		}
+	}
+	return nil
 }
 
 func (e entry) check(earlier []GatedCheck) (GatedCheck, error) {
