@@ -1,0 +1,327 @@
+package models
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// shownOffers is how many ready items an outlook lists, so that a claimant who loses a race has others to try.
+const shownOffers = 8
+
+// Offer is an item that may be claimed now.
+type Offer struct {
+	Attempt Attempt `json:"attempt"`
+	Spec    string  `json:"spec"`
+	// Lapsed is set when the attempt before left progress to take over.
+	Lapsed bool `json:"lapsed,omitempty"`
+	// Owed is set on the last item to start, which must give the rest of an `all` lock their phases.
+	Owed []string `json:"owed_skill_ids,omitempty"`
+}
+
+// Holding is an attempt that someone holds.
+type Holding struct {
+	Attempt Attempt `json:"attempt"`
+	Holder  Holder  `json:"holder"`
+}
+
+// Outlook is what one visitor needs to know of a goal. Its size does not grow with the graph.
+type Outlook struct {
+	Status   RunStatus `json:"run_status"`
+	Revision int       `json:"plan_revision"`
+	// Held is the visitor's own item; for a visitor with no name, those taken up without one.
+	Held   []Holding `json:"held,omitempty"`
+	Offers []Offer   `json:"offers,omitempty"`
+	// Lost is an item of the visitor's that went to another.
+	Lost      string           `json:"lost,omitempty"`
+	Progress  Progress         `json:"progress"`
+	Candidate *StatusCandidate `json:"candidate,omitempty"`
+}
+
+// Progress counts a goal's items.
+type Progress struct {
+	Total     int `json:"total"`
+	Completed int `json:"completed"`
+	Active    int `json:"active"`
+	Failed    int `json:"failed"`
+}
+
+// Count adds one item.
+func (p *Progress) Count(status ItemStatus) {
+	p.Total++
+	switch status {
+	case ItemCompleted:
+		p.Completed++
+	case ItemActive:
+		p.Active++
+	case ItemFailed:
+		p.Failed++
+	}
+}
+
+// StatusCandidate is the router's view that a goal is complete or blocked. It changes no native Goal.
+type StatusCandidate struct {
+	Status string `json:"status"`
+	// Evidence counts the completed items by how each is known to be done.
+	Evidence  map[EvidenceClass]int `json:"evidence,omitempty"`
+	BlockedBy []string              `json:"blocked_by,omitempty"`
+}
+
+// schedule is a goal's state arranged for deciding what may start.
+type schedule struct {
+	goal     *Goal
+	done     Set
+	active   []*Item
+	progress Progress
+}
+
+func (g *Goal) schedule() schedule {
+	s := schedule{goal: g}
+	for i := range g.Items {
+		item := &g.Items[i]
+		s.progress.Count(item.Status)
+		switch item.Status {
+		case ItemCompleted:
+			s.done = s.done.With(i)
+		case ItemActive:
+			s.active = append(s.active, item)
+		}
+	}
+	return s
+}
+
+func (s schedule) unblocked(item *Item) bool {
+	return item.Lapsed || (item.Status == ItemPending && item.Needs.Within(s.done))
+}
+
+// rival is an active item whose write scopes overlap those of item.
+func (s schedule) rival(item *Item) *Item {
+	for _, other := range s.active {
+		if other != item && scopesOverlap(item.Scopes, other.Scopes) {
+			return other
+		}
+	}
+	return nil
+}
+
+// ready lists the best items that may be claimed: longest remaining path first, then in plan order.
+func (s schedule) ready() []*Item {
+	var best []*Item
+	for i := range s.goal.Items {
+		item := &s.goal.Items[i]
+		if len(best) == shownOffers && item.Rank <= best[shownOffers-1].Rank {
+			continue
+		}
+		if s.unblocked(item) && s.rival(item) == nil {
+			best = append(best, item)
+			slices.SortStableFunc(best, func(a, b *Item) int { return cmp.Compare(b.Rank, a.Rank) })
+			best = best[:min(len(best), shownOffers)]
+		}
+	}
+	return best
+}
+
+func (s schedule) offer(item *Item) Offer {
+	offer := Offer{Attempt: Attempt{ID: item.ID, Number: item.Attempts + 1}, Spec: item.Spec, Lapsed: item.Lapsed}
+	if p := s.progress; !item.Lapsed && p.Total-p.Completed-p.Active-p.Failed == 1 {
+		offer.Owed = s.goal.Owed
+	}
+	return offer
+}
+
+// Outlook is the goal as one visitor finds it.
+func (g *Goal) Outlook(visitor Holder) Outlook {
+	s := g.schedule()
+	outlook := Outlook{Status: g.Status, Revision: g.Revision().Number, Progress: s.progress}
+	if g.Status == RunRunning {
+		for _, item := range s.active {
+			if item.Holder.same(visitor) && len(outlook.Held) < 4*shownOffers {
+				outlook.Held = append(outlook.Held, Holding{Attempt{ID: item.ID, Number: item.Attempts}, item.Holder})
+			}
+		}
+		for _, item := range s.ready() {
+			outlook.Offers = append(outlook.Offers, s.offer(item))
+		}
+	}
+	if lost := g.lostBy(visitor); lost != nil {
+		outlook.Lost = lost.ID
+	}
+	if g.Status == RunCompleted || (g.Status == RunRunning && len(g.Items) > 0 && len(s.active)+len(outlook.Offers) == 0) {
+		outlook.Candidate = g.candidate()
+	}
+	return outlook
+}
+
+func (h Holder) same(other Holder) bool { return h.Claimant == other.Claimant && h.Machine == other.Machine }
+
+func (g *Goal) lostBy(visitor Holder) *Item {
+	for i := range g.Items {
+		if visitor.Claimant != "" && g.Items[i].TakenFrom == visitor.Claimant {
+			return &g.Items[i]
+		}
+	}
+	return nil
+}
+
+func (g *Goal) candidate() *StatusCandidate {
+	candidate := &StatusCandidate{Status: "complete", Evidence: map[EvidenceClass]int{}}
+	for _, item := range g.Items {
+		switch {
+		case item.Status == ItemCompleted:
+			candidate.Evidence[item.Evidence]++
+		case item.Status == ItemFailed && len(candidate.BlockedBy) < 2*shownOffers:
+			candidate.BlockedBy = append(candidate.BlockedBy, fmt.Sprintf("%s failed: %s", item.ID, item.Failure))
+		}
+	}
+	if g.Status != RunCompleted {
+		candidate.Status = "blocked"
+		if len(candidate.BlockedBy) == 0 {
+			candidate.BlockedBy = []string{"no item has used " + strings.Join(g.Owed, ", ")}
+		}
+	}
+	return candidate
+}
+
+// Shown is each item's status for people, which tells ready from pending.
+func (g *Goal) Shown() []ItemStatus {
+	s := g.schedule()
+	statuses := make([]ItemStatus, len(g.Items))
+	for i := range g.Items {
+		statuses[i] = g.Items[i].Status
+		if statuses[i] == ItemPending && s.unblocked(&g.Items[i]) {
+			statuses[i] = ItemReady
+		}
+	}
+	return statuses
+}
+
+// Access decides whether a call may act on an attempt. If nobody has claimed
+// that attempt yet and the caller may, it returns the offer to claim first.
+func (g *Goal) Access(attempt Attempt, caller Holder) (*Offer, error) {
+	item := g.Item(attempt.ID)
+	next := NextCall(g.Run.ID)
+	switch {
+	case item == nil:
+		return nil, Refuse(InvalidArguments, "goal %s has no work item %q", g.Run.ID, Clip(attempt.ID, 80)).Try("%s", next)
+	case attempt.Number > item.Attempts+1:
+		return nil, Refuse(InvalidArguments, "work item %s has no attempt %d", item.ID, attempt.Number).Try("%s", next)
+	case attempt.Number < item.Attempts:
+		return nil, Refuse(StateConflict, "work item %s went to another claimant%s, so this attempt cannot complete it", item.ID, parenthesised(item.Holder.Claimant)).
+			Try("Stop working on it, then: %s", next)
+	case attempt.Number == item.Attempts && caller.Claimant != "" && item.Holder.Claimant != "" && caller.Claimant != item.Holder.Claimant:
+		return nil, Refuse(StateConflict, "work item %s is claimed by %s", item.ID, item.Holder.Claimant).Try("%s with your claimant", next)
+	case attempt.Number == item.Attempts:
+		return nil, nil
+	}
+	if err := g.CheckOpen(); err != nil {
+		return nil, err
+	}
+	s := g.schedule()
+	if err := s.whyNotReady(item); err != nil {
+		return nil, err.Try("%s", next)
+	}
+	offer := s.offer(item)
+	return &offer, nil
+}
+
+func parenthesised(text string) string {
+	if text == "" {
+		return ""
+	}
+	return " (" + text + ")"
+}
+
+func (s schedule) whyNotReady(item *Item) *Refusal {
+	if item.Status != ItemPending && !item.Lapsed {
+		return Refuse(StateConflict, "work item %s is already %s%s", item.ID, item.Status, parenthesised(item.Holder.Claimant))
+	}
+	for need := range item.Needs.All() {
+		if dependency := s.goal.Items[need]; dependency.Status != ItemCompleted {
+			return Refuse(TransitionNotAllowed, "work item %s depends on %s, which is %s", item.ID, dependency.ID, dependency.Status)
+		}
+	}
+	if rival := s.rival(item); rival != nil {
+		return Refuse(TransitionNotAllowed, "work item %s shares a write scope with %s, which is active", item.ID, rival.ID)
+	}
+	return nil
+}
+
+// Claim asks a goal for an offered item. Phase is the attempt's first phase,
+// classified and routed on the claimant's machine.
+type Claim struct {
+	Holder Holder `json:"holder"`
+	Spec   string `json:"spec"`
+	Phase  Phase  `json:"phase"`
+}
+
+// AdmitClaim decides, without changing anything, whether a claim wins.
+func (g *Goal) AdmitClaim(claim Claim) error {
+	attempt := *claim.Phase.Run.Item
+	offer, err := g.Access(attempt, claim.Holder)
+	if err != nil {
+		return err
+	}
+	holdsAnother := claim.Holder.Claimant != "" && slices.ContainsFunc(g.Items, func(item Item) bool {
+		return item.Status == ItemActive && item.Holder.same(claim.Holder) && item.ID != attempt.ID
+	})
+	switch {
+	case holdsAnother:
+		return Refuse(StateConflict, "%s already holds another work item", claim.Holder.Claimant).Try("%s with your claimant", NextCall(g.Run.ID))
+	case offer == nil || offer.Spec != claim.Spec || (!offer.Lapsed && !slices.Equal(offer.Owed, claim.Phase.Owed)):
+		return Refuse(StateConflict, "work item %s was claimed or changed just now", attempt.ID).Try("%s", NextCall(g.Run.ID))
+	}
+	return nil
+}
+
+// Grant applies an admitted claim and returns the items that changed, the claimed one first.
+func (g *Goal) Grant(claim Claim, now time.Time) []*Item {
+	item := g.Item(claim.Phase.Run.Item.ID)
+	changed := []*Item{item}
+	if lost := g.lostBy(claim.Holder); lost != nil && lost != item {
+		lost.TakenFrom, changed = "", append(changed, lost)
+	}
+	takenFrom := ""
+	if item.Lapsed && item.Holder.Claimant != claim.Holder.Claimant {
+		takenFrom = item.Holder.Claimant
+	}
+	item.ItemState = ItemState{
+		Status: ItemActive, Attempts: item.Attempts + 1, Holder: claim.Holder, TakenFrom: takenFrom,
+		WorkflowID: claim.Phase.Run.WorkflowID(), LeaseUntil: now.Add(g.Lease),
+	}
+	g.Origin, g.UpdatedAt = claim.Phase.Origin, now
+	return changed
+}
+
+// Renew extends the leases that a call vouches for: the named attempt's, or else the named visitor's.
+func (g *Goal) Renew(visitor Holder, attempt *Attempt, now time.Time) []*Item {
+	var renewed []*Item
+	for i := range g.Items {
+		item := &g.Items[i]
+		theirs := visitor.Claimant != "" && item.Holder.same(visitor)
+		if attempt != nil {
+			theirs = item.ID == attempt.ID && item.Attempts == attempt.Number
+		}
+		if item.Status == ItemActive && theirs {
+			item.LeaseUntil, item.Lapsed, g.UpdatedAt = now.Add(g.Lease), false, now
+			item.Holder.Window = visitor.Window
+			renewed = append(renewed, item)
+		}
+	}
+	return renewed
+}
+
+// Lapse frees the items whose leases have run out, and tells when the next one does.
+func (g *Goal) Lapse(now time.Time) (lapsed []*Item, next time.Time) {
+	for i := range g.Items {
+		switch item := &g.Items[i]; {
+		case item.Status != ItemActive || item.Lapsed:
+		case !item.LeaseUntil.After(now):
+			item.Lapsed, lapsed = true, append(lapsed, item)
+		case next.IsZero() || item.LeaseUntil.Before(next):
+			next = item.LeaseUntil
+		}
+	}
+	return lapsed, next
+}
