@@ -85,8 +85,8 @@ func Lint(text, currentPhase string, scopes ...Scope) []Issue {
 
 func clash(better, rule *Rule) (IssueCode, string) {
 	sameRoute := bytes.Equal(models.JSON(better.Route), models.JSON(rule.Route))
-	switch covered := better.covers(rule); {
-	case covered && sameRoute && rule.covers(better):
+	switch covered := better.Covers(rule); {
+	case covered && sameRoute && rule.Covers(better):
 		return DuplicateRule, fmt.Sprintf("rule %s repeats rule %s", rule.ID, better.ID)
 	case !sameRoute && compareRank(better, rule) == 0 && better.overlaps(rule):
 		return EqualRankConflict, fmt.Sprintf("rules %s and %s rank equally and route the same requests differently: give one a higher priority", better.ID, rule.ID)
@@ -96,11 +96,12 @@ func clash(better, rule *Rule) (IssueCode, string) {
 	return "", ""
 }
 
-// covers reports whether r matches every request that other does.
-func (r *Rule) covers(other *Rule) bool {
+// Covers reports whether r matches every request that other does.
+func (r *Rule) Covers(other *Rule) bool {
 	a, b := &r.Match, &other.Match
 	return within(b.WorkModes, a.WorkModes) && within(b.Tags, a.Tags) && within(b.LeadDomains, a.LeadDomains) &&
 		within(other.Route.stages(), r.Route.stages()) &&
+		all(a.ExceptDomains, func(domain string) bool { return listed(b.ExceptDomains, domain) }) &&
 		b.impliesOneOf(a.Domains) && all(a.AllDomains, func(domain string) bool { return b.impliesOneOf([]string{domain}) }) &&
 		(len(a.Keywords) == 0 || len(b.Keywords) > 0 && all(b.Keywords, a.hasKeywordIn))
 }
@@ -110,11 +111,17 @@ func (r *Rule) covers(other *Rule) bool {
 func (r *Rule) overlaps(other *Rule) bool {
 	a, b := &r.Match, &other.Match
 	return meet(a.WorkModes, b.WorkModes) && meet(a.Tags, b.Tags) && meet(a.LeadDomains, b.LeadDomains) &&
-		meet(r.Route.stages(), other.Route.stages()) && meet(a.subjects(), b.subjects()) &&
+		meet(r.Route.stages(), other.Route.stages()) && meet(a.subjects(), b.subjects()) && !a.excludes(b) && !b.excludes(a) &&
 		(len(a.Keywords) == 0 || len(b.Keywords) == 0 || slices.ContainsFunc(b.Keywords, a.hasKeywordIn) || slices.ContainsFunc(a.Keywords, b.hasKeywordIn))
 }
 
-func (c *Conditions) subjects() []string { return slices.Concat(c.Domains, c.AllDomains) }
+func (c *Conditions) subjects() []string {
+	return slices.Concat(c.Domains, c.AllDomains, c.LeadDomains)
+}
+
+func (c *Conditions) excludes(other *Conditions) bool {
+	return len(c.ExceptDomains) > 0 && other.impliesOneOf(c.ExceptDomains)
+}
 
 // impliesOneOf reports whether every request that meets c has one of the domains.
 func (c *Conditions) impliesOneOf(domains []string) bool {

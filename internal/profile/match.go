@@ -42,6 +42,7 @@ type Verdict struct {
 
 // compiled is a profile with what matching needs worked out once.
 type compiled struct {
+	text    string
 	profile *Profile
 	digest  func() string
 	// keywords holds each rule's, in the order of the rules.
@@ -158,6 +159,8 @@ func (s *subject) unmet(e entry) string {
 		return "all_domains"
 	case !admits(match.LeadDomains, s.Domains[:min(1, len(s.Domains))]...):
 		return "lead_domains"
+	case len(match.ExceptDomains) > 0 && admits(match.ExceptDomains, s.Domains...):
+		return "except_domains"
 	case !admits(match.Tags, s.Tags...):
 		return "tags"
 	case !admits(route.stages(), s.Stages...):

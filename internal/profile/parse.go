@@ -58,14 +58,15 @@ func (n node) rule(taken map[string]bool) Rule {
 }
 
 func (n node) conditions() Conditions {
-	fields := n.object([]string{"objective_keywords", "domains", "tags", "work_modes"}, "all_domains", "lead_domains")
+	fields := n.object([]string{"objective_keywords", "domains", "tags", "work_modes"}, "all_domains", "lead_domains", "except_domains")
 	return Conditions{
-		Keywords:    setOf(fields["objective_keywords"], maxValues, node.keyword),
-		Domains:     setOf(fields["domains"], maxValues, node.identifier),
-		Tags:        setOf(fields["tags"], maxValues, node.identifier),
-		WorkModes:   setOf(fields["work_modes"], maxValues, func(n node) models.Envelope { return oneOf(n, models.Envelopes...) }),
-		AllDomains:  setOf(fields["all_domains"], maxValues, node.identifier),
-		LeadDomains: setOf(fields["lead_domains"], maxValues, node.identifier),
+		Keywords:      setOf(fields["objective_keywords"], maxValues, node.keyword),
+		Domains:       setOf(fields["domains"], maxValues, node.identifier),
+		Tags:          setOf(fields["tags"], maxValues, node.identifier),
+		WorkModes:     setOf(fields["work_modes"], maxValues, func(n node) models.Envelope { return oneOf(n, models.Envelopes...) }),
+		AllDomains:    setOf(fields["all_domains"], maxValues, node.identifier),
+		LeadDomains:   setOf(fields["lead_domains"], maxValues, node.identifier),
+		ExceptDomains: setOf(fields["except_domains"], maxValues, node.identifier),
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -67,6 +68,8 @@ type Conditions struct {
 	AllDomains []string `json:"all_domains,omitempty"`
 	// LeadDomains must include the request's most salient domain.
 	LeadDomains []string `json:"lead_domains,omitempty"`
+	// ExceptDomains must all be absent.
+	ExceptDomains []string `json:"except_domains,omitempty"`
 }
 
 // Route is an envelope and the skills of its phases.
@@ -85,6 +88,21 @@ func New(scope Scope, name string) *Profile {
 
 // Name is the profile's ID without its scope.
 func (p *Profile) Name() string { return strings.TrimPrefix(p.ID, string(p.Scope)+":") }
+
+// Rule is the rule with that ID, or nil. No profile has no rules.
+func (p *Profile) Rule(id string) *Rule {
+	if i := slices.IndexFunc(p.rules(), func(r Rule) bool { return r.ID == id }); i >= 0 {
+		return &p.Rules[i]
+	}
+	return nil
+}
+
+func (p *Profile) rules() []Rule {
+	if p == nil {
+		return nil
+	}
+	return p.Rules
+}
 
 // Digest identifies what a profile says, however its file is laid out. No profile has the digest of nothing.
 func (p *Profile) Digest() string {

@@ -1,0 +1,167 @@
+package profile
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/moby/sys/atomicwriter"
+
+	"github.com/signalbox-mcp/signalbox/internal/datadir"
+	"github.com/signalbox-mcp/signalbox/models"
+)
+
+// DefaultRevisions is how many revisions of a profile are kept unless a policy says otherwise.
+const DefaultRevisions = 20
+
+// Write replaces a profile file if it is still as it was read, and records a revision.
+type Write struct {
+	// Revision gives the place, time, cause, digests of the decision, and the new Text. Empty text removes the file.
+	Revision Revision
+	// Expected is the text that the file must have now.
+	Expected string
+	// Keep is how many revisions of the file remain.
+	Keep int
+}
+
+// Commit does the write. A crash at any step leaves the old file or the new
+// one, and the last revision holds that same text.
+func (w Write) Commit(dir datadir.Dir) (Revision, error) { return w.commit(dir, func() {}) }
+
+// commit calls reached before and after each step that changes a file.
+func (w Write) commit(dir datadir.Dir, reached func()) (Revision, error) {
+	if err := os.MkdirAll(revisionsFolder(dir), 0o700); err != nil {
+		return Revision{}, err
+	}
+	lock := flock.New(filepath.Join(revisionsFolder(dir), "lock"))
+	if err := lock.Lock(); err != nil {
+		return Revision{}, err
+	}
+	defer lock.Close()
+
+	history, next, err := w.prepare(dir)
+	if err != nil {
+		return Revision{}, err
+	}
+	path, kept := ledgerPath(dir, next.Place), append(history, next)
+	for _, step := range []func() error{
+		func() error { return datadir.WritePrivate(path, models.JSON(ledger{history, &next})) },
+		func() error {
+			// An editor takes no lock, so look again at the last moment.
+			if _, err := w.current(); err != nil {
+				return err
+			}
+			return next.replace(next.Text)
+		},
+		func() error {
+			return datadir.WritePrivate(path, models.JSON(ledger{Revisions: kept[max(0, len(kept)-w.Keep):]}))
+		},
+	} {
+		reached()
+		if err := step(); err != nil {
+			return Revision{}, err
+		}
+	}
+	reached()
+	return next, nil
+}
+
+func (w Write) current() (File, error) {
+	file, err := w.Revision.Read()
+	if err == nil && file.Text != w.Expected {
+		err = models.Refuse(models.StateConflict, "%s has changed since it was read", w.Revision.Path).Try("Preview the change again.")
+	}
+	return file, err
+}
+
+// prepare returns the revisions up to the file's present state, and the one to follow them.
+func (w Write) prepare(dir datadir.Dir) (history []Revision, next Revision, err error) {
+	place := w.Revision.Place
+	from, err := w.current()
+	if err != nil {
+		return nil, next, err
+	}
+	to, err := place.FileOf(w.Revision.Text)
+	if err != nil {
+		return nil, next, err
+	}
+	if place.Source == models.FromPersonal && from.Profile == nil {
+		if _, err := personalPlaces(dir, 1); err != nil {
+			return nil, next, err
+		}
+	}
+	if history, err = readLedger(ledgerPath(dir, place)); err != nil {
+		return nil, next, err
+	}
+	var last File
+	if len(history) > 0 {
+		if last, err = place.FileOf(history[len(history)-1].Text); err != nil {
+			return nil, next, err
+		}
+	}
+	if len(history) == 0 || last.Text != from.Text {
+		history = append(history, Revision{Place: place, At: w.Revision.At, Cause: Found}.after(history, last, from))
+	}
+	return history, w.Revision.after(history, from, to), nil
+}
+
+func (p Place) replace(text string) error {
+	folder := filepath.Dir(p.Path)
+	if info, err := os.Lstat(folder); p.Source == models.FromWorkspace && err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		return invalid(folder, "%s is a symbolic link, which could lead out of the workspace", folder)
+	}
+	switch {
+	case text == "":
+		return os.Remove(p.Path)
+	case p.Source != models.FromWorkspace:
+		return datadir.WritePrivate(p.Path, []byte(text))
+	}
+	if err := os.MkdirAll(folder, 0o755); err != nil {
+		return err
+	}
+	return atomicwriter.WriteFile(p.Path, []byte(text), 0o644)
+}
+
+// Install copies the personal profile at path into the data directory. A
+// profile that it replaces stays among the revisions.
+func Install(dir datadir.Dir, path string, now time.Time) (Revision, error) {
+	text, err := ReadText(path)
+	if err != nil {
+		return Revision{}, err
+	}
+	profile, err := Parse(path, text)
+	if err != nil {
+		return Revision{}, err
+	}
+	if profile.Scope != Personal {
+		return Revision{}, models.Refuse(models.InvalidArguments, "%s is a workspace profile, and only personal ones are installed", path).
+			Try("Save it in the workspace as .signalbox/profile.json.")
+	}
+	place, err := installedAt(dir, profile)
+	if err != nil {
+		return Revision{}, err
+	}
+	current, err := place.Read()
+	if err != nil {
+		return Revision{}, err
+	}
+	if current.Profile != nil && current.Profile.ID != profile.ID {
+		return Revision{}, models.Refuse(models.StateConflict, "%s already holds %s", place.Path, current.Profile.ID).
+			Try("Rename that file, or give this profile another profile_id.")
+	}
+	return Write{Revision{Place: place, At: now, Cause: Installed, Text: text}, current.Text, DefaultRevisions}.Commit(dir)
+}
+
+// installedAt is the file that already holds a profile's ID, else a new one named after it.
+func installedAt(dir datadir.Dir, profile *Profile) (Place, error) {
+	places, err := personalPlaces(dir, 0)
+	for _, place := range places {
+		// An unreadable neighbour does not stand in the way of this profile.
+		if file, _ := place.Read(); file.Profile != nil && file.Profile.ID == profile.ID {
+			return place, nil
+		}
+	}
+	return PersonalPlace(dir, profile.Name()), err
+}
