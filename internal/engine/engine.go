@@ -42,7 +42,8 @@ type Server struct {
 	// Listeners are the addresses of all its ports.
 	Listeners []string
 
-	temporal temporal.Server
+	temporal     temporal.Server
+	stopRecovery func()
 }
 
 // Start returns once the server answers. Only one may run on a data directory at a time.
@@ -54,6 +55,7 @@ func Start(ctx context.Context, dir datadir.Dir, log *slog.Logger, fail func(err
 			err = fmt.Errorf("start Temporal: %v", cause)
 		}
 	}()
+	boot := time.Now()
 	files := store(dir.Path("engine"))
 	if err := files.prepare(); err != nil {
 		return nil, err
@@ -98,15 +100,18 @@ func Start(ctx context.Context, dir datadir.Dir, log *slog.Logger, fail func(err
 	if err != nil {
 		return nil, fmt.Errorf("start Temporal: %w", dig.RootCause(err))
 	}
-	if err := server.settle(ctx); err != nil {
-		server.Stop()
+	if err := server.settle(ctx, log, boot); err != nil {
+		_ = server.temporal.Stop()
 		return nil, fmt.Errorf("start Temporal: %w", err)
 	}
 	return server, nil
 }
 
 // Stop ends the server. Everything that it acknowledged is on disk already.
-func (s *Server) Stop() { _ = s.temporal.Stop() }
+func (s *Server) Stop() {
+	s.stopRecovery()
+	_ = s.temporal.Stop()
+}
 
 func singleCluster(frontend string) *servercluster.Config {
 	return &servercluster.Config{
@@ -119,19 +124,31 @@ func singleCluster(frontend string) *servercluster.Config {
 	}
 }
 
-func (s *Server) settle(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
-	defer cancel()
+// settle waits until the server answers, and sets off the recovery of what the previous one left unfinished.
+func (s *Server) settle(ctx context.Context, log *slog.Logger, boot time.Time) error {
 	conn, err := s.Endpoint.Conn()
 	if err != nil {
 		return err
 	}
-	defer conn.Close()
-	return awaitFrontend(ctx, conn)
+	if err := awaitFrontend(ctx, conn); err != nil {
+		conn.Close()
+		return err
+	}
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	s.stopRecovery = cancel
+	go func() {
+		defer conn.Close()
+		if err := recoverTasks(ctx, conn, boot); err != nil && ctx.Err() == nil {
+			log.Warn("some interrupted tasks are left to their timeouts", "error", err)
+		}
+	}()
+	return nil
 }
 
 // awaitFrontend spares the first client the SDK's back-off: the frontend turns calls away for a moment after it starts.
 func awaitFrontend(ctx context.Context, conn *grpc.ClientConn) error {
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
 	for {
 		_, err := workflowservice.NewWorkflowServiceClient(conn).GetSystemInfo(ctx, &workflowservice.GetSystemInfoRequest{})
 		if err == nil || ctx.Err() != nil {

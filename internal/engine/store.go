@@ -7,6 +7,8 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"go.temporal.io/server/common/config"
@@ -34,17 +36,25 @@ const (
 // migrations lists each file's formats. Temporal neither stamps nor upgrades a SQLite file,
 // so every new minor version of the server needs an entry here, even an empty one.
 var migrations = map[string][]database.Migration{
-	historyFile:    {runScript("sqlite/v3/temporal/schema.sql")},
-	visibilityFile: {runScript("sqlite/v3/visibility/schema.sql")},
+	historyFile:    {createSchema("sqlite/v3/temporal/schema.sql")},
+	visibilityFile: {createSchema("sqlite/v3/visibility/schema.sql")},
 }
 
-func runScript(name string) database.Migration {
+// usefulIndexes are the visibility indexes that the UI's lists need. Temporal's sixty others
+// change no answer, and keeping them up would be a quarter of the server's work.
+var usefulIndexes = []string{"default_idx", "by_workflow_id", "by_status", "by_parent_workflow_id", "by_root_workflow_id"}
+
+func createSchema(name string) database.Migration {
 	return func(tx *gorm.DB) error {
 		script, err := fs.ReadFile(schema.Assets(), name)
 		if err != nil {
 			return err
 		}
-		_, err = tx.Statement.ConnPool.ExecContext(tx.Statement.Context, string(script))
+		lines := slices.DeleteFunc(strings.Split(string(script), "\n"), func(line string) bool {
+			index, ok := strings.CutPrefix(line, "CREATE INDEX ")
+			return ok && strings.Contains(index, " ON executions_visibility ") && !slices.Contains(usefulIndexes, strings.Fields(index)[0])
+		})
+		_, err = tx.Statement.ConnPool.ExecContext(tx.Statement.Context, strings.Join(lines, "\n"))
 		return err
 	}
 }

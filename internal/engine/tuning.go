@@ -37,10 +37,14 @@ func tuning() dc.StaticClient {
 		dc.MaxBufferedQueryCount.Key():               1000,
 		dc.WorkflowExecutionMaxInFlightUpdates.Key(): 1000,
 
-		// Finished tasks are done again after a restart, back to the last checkpoint. Deletions wait for one too.
+		// Finished tasks are done again after a restart, back to the last checkpoint.
 		dc.TransferProcessorUpdateAckInterval.Key():   2 * time.Second,
 		dc.VisibilityProcessorUpdateAckInterval.Key(): 2 * time.Second,
 		dc.TimerProcessorUpdateAckInterval.Key():      5 * time.Second,
+
+		// A deletion would back off for seconds. One visibility worker keeps it from overtaking the closing before it.
+		dc.TransferProcessorEnsureCloseBeforeDelete.Key(): false,
+		dc.VisibilityProcessorSchedulerWorkerCount.Key():  1,
 
 		// These need the worker service.
 		dc.EnableParentClosePolicyWorker.Key(): false,
@@ -52,7 +56,6 @@ func tuning() dc.StaticClient {
 		dc.NamespaceCacheRefreshInterval.Key():                       time.Minute,
 		dc.TransferProcessorSchedulerWorkerCount.Key():               32,
 		dc.TimerProcessorSchedulerWorkerCount.Key():                  16,
-		dc.VisibilityProcessorSchedulerWorkerCount.Key():             4,
 		dc.MemoryTimerProcessorSchedulerWorkerCount.Key():            4,
 		dc.ArchivalProcessorSchedulerWorkerCount.Key():               1,
 		dc.ReplicationProcessorSchedulerWorkerCount.Key():            1,
