@@ -1,14 +1,14 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
-	"go.temporal.io/sdk/client"
 
 	"github.com/signalbox-mcp/signalbox/internal/buildinfo"
 	"github.com/signalbox-mcp/signalbox/internal/config"
@@ -71,14 +71,17 @@ func printDiagnosis(w io.Writer, report diagnosis) {
 func showTemporalEnv(cmd *cobra.Command, dir datadir.Dir, cfg config.Config) error {
 	link := daemon.NewLink(dir, cfg)
 	defer link.Close()
-	if err := link.Do(cmd.Context(), func(context.Context, client.Client) error { return nil }); err != nil {
+	state, err := link.State(cmd.Context())
+	if err != nil {
 		return err
 	}
-	state, _ := daemon.Current(dir)
-	e := state.Temporal
-	for _, v := range [][2]string{{"TEMPORAL_ADDRESS", e.Address}, {"TEMPORAL_NAMESPACE", e.Namespace}, {"TEMPORAL_TLS", "true"},
-		{"TEMPORAL_TLS_SERVER_CA_CERT_PATH", e.CAFile}, {"TEMPORAL_TLS_CLIENT_CERT_PATH", e.CertFile}, {"TEMPORAL_TLS_CLIENT_KEY_PATH", e.KeyFile}} {
-		fmt.Fprintf(cmd.OutOrStdout(), "export %s=%s\n", v[0], shellquote.Join(v[1]))
+	variables, err := state.Temporal.CLIVariables()
+	if err != nil {
+		return err
 	}
-	return nil
+	return show(cmd, variables, func(w io.Writer, variables map[string]string) {
+		for _, name := range slices.Sorted(maps.Keys(variables)) {
+			fmt.Fprintf(w, "export %s=%s\n", name, shellquote.Join(variables[name]))
+		}
+	})
 }

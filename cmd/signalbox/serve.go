@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net/http"
 
 	"github.com/spf13/cobra"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/signalbox-mcp/signalbox/internal/daemon"
 	"github.com/signalbox-mcp/signalbox/internal/datadir"
 	"github.com/signalbox-mcp/signalbox/internal/engine"
+	"github.com/signalbox-mcp/signalbox/internal/web"
 )
 
 func init() { commands = append(commands, serveCommand) }
@@ -43,7 +45,7 @@ func serve(ctx context.Context, out io.Writer, dir datadir.Dir, cfg config.Confi
 	defer d.Close()
 
 	var endpoint cluster.Endpoint
-	listeners := []string{}
+	var listeners []string
 	if cfg.Temporal.Address == "" {
 		server, err := engine.Start(ctx, dir, d.Log, d.Fail)
 		if err != nil {
@@ -60,6 +62,18 @@ func serve(ctx context.Context, out io.Writer, dir datadir.Dir, cfg config.Confi
 		}
 	}
 
+	if err := d.Bind(endpoint, cfg.Database, func(string) ([]string, error) { return nil, nil }); err != nil {
+		return err
+	}
+
+	door, err := web.Open(dir, d.Log, d.Touch, map[string]web.Page{
+		temporalPage: func(root string) (http.Handler, error) { return engine.UI(endpoint, root+"/"+temporalPage) },
+	})
+	if err != nil {
+		return err
+	}
+	defer door.Close()
+
 	temporal, err := endpoint.Client(d.Log)
 	if err != nil {
 		return err
@@ -67,7 +81,7 @@ func serve(ctx context.Context, out io.Writer, dir datadir.Dir, cfg config.Confi
 	defer temporal.Close()
 
 	fmt.Fprintf(out, "Serving %s on %s. The log is %s.\n", dir, endpoint, daemon.LogPath(dir))
-	reason, err := d.Serve(ctx, endpoint, listeners, cfg.IdleTimeout)
+	reason, err := d.Serve(ctx, listeners, door.Address, cfg.IdleTimeout)
 	if err == nil {
 		fmt.Fprintf(out, "Exiting: %s.\n", reason)
 	}

@@ -11,7 +11,8 @@ import (
 func init() { commands = append(commands, stopCommand) }
 
 func stopCommand(a *app) *cobra.Command {
-	return &cobra.Command{
+	var leave bool
+	cmd := &cobra.Command{
 		Use:   "stop",
 		Short: "Stop the daemon",
 		Long: `Stop the daemon now. Runs stay as they are, and the next command that needs the daemon starts it again.
@@ -32,7 +33,12 @@ A check that was running starts over then.`,
 			} else {
 				fmt.Fprintf(cmd.OutOrStdout(), "Stopped the daemon (pid %d).\n", pid)
 			}
+			if leave {
+				return daemon.LeaveOpenRuns(dir)
+			}
 			return nil
 		},
 	}
+	cmd.Flags().BoolVar(&leave, "leave-open-runs", false, "let the next daemon switch to another Temporal, leaving the open runs on this one")
+	return cmd
 }

@@ -15,7 +15,10 @@ import (
 func (e Endpoint) Check(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	conn, err := e.Conn()
+	// The key may not exist yet, and nothing here has a payload.
+	unsealed := e
+	unsealed.PayloadKeyFile = ""
+	conn, err := unsealed.Conn()
 	if err != nil {
 		return err
 	}
@@ -35,7 +38,7 @@ func (e Endpoint) Check(ctx context.Context) error {
 		return models.Refuse(models.EngineUnavailable, "%s does not allow update-with-start: %s", e, status.Convert(err).Message()).
 			Try("Use Temporal 1.28 or later, with credentials that may write to the namespace.")
 	}
-	return nil
+	return e.agreeOnKey(ctx, service)
 }
 
 // Explain turns a failed call on a bare connection into a refusal that names the cause.

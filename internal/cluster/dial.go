@@ -66,6 +66,17 @@ func (e Endpoint) dialOptions() ([]grpc.DialOption, error) {
 		}
 		options = append(options, grpc.WithChainUnaryInterceptor(e.authorize(key)))
 	}
+	if e.PayloadKeyFile != "" {
+		codec, err := loadCodec(e.PayloadKeyFile)
+		if err != nil {
+			return nil, err
+		}
+		sealing, err := codec.interceptors()
+		if err != nil {
+			return nil, err
+		}
+		options = append(options, grpc.WithChainUnaryInterceptor(sealing...))
+	}
 	return options, nil
 }
 

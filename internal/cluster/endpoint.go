@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
+	"maps"
 	"net"
 	"net/netip"
 	"os"
@@ -128,6 +129,25 @@ func (e Endpoint) TLSConfig() (*tls.Config, error) {
 		settings.Certificates = []tls.Certificate{pair}
 	}
 	return settings, nil
+}
+
+// CLIVariables are the environment variables that point the temporal CLI at the endpoint.
+func (e Endpoint) CLIVariables() (map[string]string, error) {
+	variables := map[string]string{
+		"TEMPORAL_ADDRESS":                 e.Address,
+		"TEMPORAL_NAMESPACE":               e.Namespace,
+		"TEMPORAL_TLS":                     strconv.FormatBool(e.TLS),
+		"TEMPORAL_TLS_SERVER_CA_CERT_PATH": e.CAFile,
+		"TEMPORAL_TLS_CLIENT_CERT_PATH":    e.CertFile,
+		"TEMPORAL_TLS_CLIENT_KEY_PATH":     e.KeyFile,
+		"TEMPORAL_TLS_SERVER_NAME":         e.ServerName,
+	}
+	maps.DeleteFunc(variables, func(_, value string) bool { return value == "" })
+	var err error
+	if e.APIKeyFile != "" {
+		variables["TEMPORAL_API_KEY"], err = readSecret("api_key_file", e.APIKeyFile)
+	}
+	return variables, err
 }
 
 func readSecret(setting, path string) (string, error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/signalbox-mcp/signalbox/internal/buildinfo"
 	"github.com/signalbox-mcp/signalbox/internal/datadir"
+	"github.com/signalbox-mcp/signalbox/models"
 )
 
 // Build identifies a Signalbox binary.
@@ -66,9 +67,5 @@ func newestBuild(dir datadir.Dir) (Build, error) {
 	if err != nil {
 		return Build{}, err
 	}
-	data, err := json.Marshal(own)
-	if err != nil {
-		return Build{}, err
-	}
-	return own, datadir.WritePrivate(path(dir, newestFile), data)
+	return own, datadir.WritePrivate(path(dir, newestFile), models.JSON(own))
 }

@@ -3,7 +3,6 @@ package daemon
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,7 +18,6 @@ import (
 	"github.com/gofrs/flock"
 	"gopkg.in/natefinch/lumberjack.v2"
 
-	"github.com/signalbox-mcp/signalbox/internal/cluster"
 	"github.com/signalbox-mcp/signalbox/internal/datadir"
 	"github.com/signalbox-mcp/signalbox/models"
 )
@@ -140,6 +138,9 @@ func (d *Daemon) Hold() (release func()) {
 	}
 }
 
+// Touch postpones the idle exit, as a client's call does.
+func (d *Daemon) Touch() { touch(d.dir) }
+
 // Fail makes Serve return err.
 func (d *Daemon) Fail(err error) {
 	select {
@@ -150,13 +151,9 @@ func (d *Daemon) Fail(err error) {
 
 // Serve tells clients that the daemon is ready, and returns with the reason when it is time to exit.
 // An idleTimeout of zero keeps it for ever.
-func (d *Daemon) Serve(ctx context.Context, temporal cluster.Endpoint, listeners []string, idleTimeout time.Duration) (reason string, err error) {
-	d.state.Temporal, d.state.Listeners = temporal, listeners
-	data, err := json.Marshal(d.state)
-	if err != nil {
-		return "", err
-	}
-	if err := os.WriteFile(path(d.dir, stateFile), data, 0o600); err != nil {
+func (d *Daemon) Serve(ctx context.Context, engineListeners []string, web string, idleTimeout time.Duration) (reason string, err error) {
+	d.state.Listeners, d.state.Web = append(engineListeners, web), web
+	if err := os.WriteFile(path(d.dir, stateFile), models.JSON(d.state), 0o600); err != nil {
 		return "", err
 	}
 	ready := flock.New(path(d.dir, readyLock))
@@ -164,7 +161,7 @@ func (d *Daemon) Serve(ctx context.Context, temporal cluster.Endpoint, listeners
 		return "", err
 	}
 	defer ready.Close()
-	d.Log.Info("ready", "engine", temporal.String(), "listeners", listeners)
+	d.Log.Info("ready", "engine", d.state.Temporal.String(), "listeners", d.state.Listeners)
 
 	reason, err = d.watch(ctx, ready, idleTimeout)
 	d.dirty = err != nil

@@ -46,6 +46,18 @@ func (l *Link) Do(ctx context.Context, call func(context.Context, client.Client)
 		Try("Read %s, then repeat the call.", LogPath(l.dir))
 }
 
+// State describes the daemon, starting one if none runs.
+func (l *Link) State(ctx context.Context) (state State, err error) {
+	err = l.Do(ctx, func(context.Context, client.Client) error {
+		var ready bool
+		if state, ready = Current(l.dir); !ready {
+			return errGone
+		}
+		return nil
+	})
+	return state, err
+}
+
 // Running reports whether a daemon is ready. It never starts one.
 func (l *Link) Running() bool { return held(path(l.dir, readyLock)) }
 

@@ -68,6 +68,10 @@ func openSession(dir datadir.Dir, cfg config.Config) (*session, error) {
 
 // serves refuses a client that asks for another engine than the daemon's. One that names none follows the daemon.
 func (s State) serves(dir datadir.Dir, cfg config.Config) error {
+	if databaseStamp(cfg.Database) != s.Database {
+		return models.Refuse(models.EngineUnavailable, "the database setting has changed since this process or the daemon (pid %d) started", s.PID).
+			Try("Run `signalbox stop`, and restart this window's Signalbox server.")
+	}
 	if cfg.Temporal.AddressOverride() == "" {
 		return nil
 	}

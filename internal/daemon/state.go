@@ -29,10 +29,11 @@ const (
 	// dirtyFile outlasts a daemon that did not exit cleanly.
 	dirtyFile = "dirty"
 	// stopFile holds the ID of a daemon that is asked to exit.
-	stopFile   = "stop"
-	newestFile = "newest.json"
-	logFile    = "daemon.log"
-	crashFile  = "crash.log"
+	stopFile    = "stop"
+	newestFile  = "newest.json"
+	bindingFile = "engine.json"
+	logFile     = "daemon.log"
+	crashFile   = "crash.log"
 )
 
 // pollInterval is how often a process that waits for another looks again.
@@ -50,6 +51,10 @@ type State struct {
 	Build     Build            `json:"build"`
 	Listeners []string         `json:"listeners"`
 	Temporal  cluster.Endpoint `json:"temporal"`
+	// Web is the one of the listeners that serves the pages.
+	Web string `json:"web"`
+	// Database stands for the shared database's URL, and is empty for the local one.
+	Database string `json:"database"`
 	// Settings stands for the version of the settings file that the daemon read.
 	Settings string `json:"settings"`
 }

@@ -1,0 +1,92 @@
+package cluster
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+
+	commonpb "go.temporal.io/api/common/v1"
+	enumspb "go.temporal.io/api/enums/v1"
+	taskqueuepb "go.temporal.io/api/taskqueue/v1"
+	"go.temporal.io/api/workflowservice/v1"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/signalbox-mcp/signalbox/internal/datadir"
+	"github.com/signalbox-mcp/signalbox/models"
+)
+
+// keyMarker is the ID of a workflow that never runs and whose type names the namespace's key.
+// A worker with another key would take teammates' tasks and fail them. A workflow is the one record
+// that every user of a namespace may write, and that only one of two racing users can create.
+const keyMarker = "signalbox-payload-key"
+
+// agreeOnKey makes the key if this is the namespace's first encrypting daemon, and otherwise insists on the team's.
+func (e Endpoint) agreeOnKey(ctx context.Context, service workflowservice.WorkflowServiceClient) error {
+	agreed, err := e.markedKey(ctx, service)
+	if err != nil || agreed == "" && e.PayloadKeyFile == "" {
+		return err
+	}
+	if e.PayloadKeyFile == "" {
+		return models.Refuse(models.EngineUnavailable, "the runs on %s are encrypted, and encryption is off here", e).
+			Try("Set temporal.encrypt to true and copy a teammate's config/payload.key.")
+	}
+	if agreed == "" {
+		if _, err := datadir.ReadOrCreate(e.PayloadKeyFile, newKey); err != nil {
+			return err
+		}
+	} else if _, err := os.Stat(e.PayloadKeyFile); errors.Is(err, fs.ErrNotExist) {
+		return e.needsKey("is missing")
+	}
+	own, err := loadCodec(e.PayloadKeyFile)
+	if err != nil {
+		return err
+	}
+	mark := keyMarker + "-" + own.keyID
+	if agreed == "" {
+		if agreed, err = e.markKey(ctx, service, mark); err != nil {
+			return err
+		}
+	}
+	if agreed != mark {
+		return e.needsKey("is another one")
+	}
+	return nil
+}
+
+func (e Endpoint) needsKey(state string) error {
+	return models.Refuse(models.EngineUnavailable, "the runs on %s are encrypted with your team's key, and %s %s", e, e.PayloadKeyFile, state).
+		Try("Copy a teammate's config/payload.key to that path, or use a namespace of your own.")
+}
+
+// markedKey is empty when the namespace has no key yet.
+func (e Endpoint) markedKey(ctx context.Context, service workflowservice.WorkflowServiceClient) (string, error) {
+	marker, err := service.DescribeWorkflowExecution(ctx, &workflowservice.DescribeWorkflowExecutionRequest{
+		Namespace: e.Namespace, Execution: &commonpb.WorkflowExecution{WorkflowId: keyMarker},
+	})
+	if err != nil && status.Code(err) != codes.NotFound {
+		return "", e.Explain(err)
+	}
+	if info := marker.GetWorkflowExecutionInfo(); info.GetStatus() == enumspb.WORKFLOW_EXECUTION_STATUS_RUNNING {
+		return info.GetType().GetName(), nil
+	}
+	return "", nil
+}
+
+// markKey returns the mark that stands afterwards, which is a teammate's if they were quicker.
+func (e Endpoint) markKey(ctx context.Context, service workflowservice.WorkflowServiceClient, mark string) (string, error) {
+	_, err := service.StartWorkflowExecution(ctx, &workflowservice.StartWorkflowExecutionRequest{
+		Namespace:                e.Namespace,
+		RequestId:                rand.Text(),
+		WorkflowId:               keyMarker,
+		WorkflowType:             &commonpb.WorkflowType{Name: mark},
+		TaskQueue:                &taskqueuepb.TaskQueue{Name: keyMarker},
+		WorkflowIdConflictPolicy: enumspb.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
+	})
+	if err != nil {
+		return "", e.Explain(err)
+	}
+	return e.markedKey(ctx, service)
+}
