@@ -14,6 +14,7 @@ import (
 
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/server/common/dynamicconfig"
 	"go.temporal.io/server/common/headers"
 	"go.temporal.io/server/common/log/tag"
 	"google.golang.org/grpc"
@@ -162,6 +163,19 @@ func TestOnlyStorageFaultsEndTheServer(t *testing.T) {
 		(&logger{log: quiet, fail: func(error) { failed = true }}).Error("Operation failed", tag.Error(errors.New(text)))
 		if failed != fatal {
 			t.Errorf("%q: failed = %v", text, failed)
+		}
+	}
+}
+
+// The server only logs a misspelt key or a value of the wrong type, and goes on untuned.
+func TestTheComposeStackIsTunedWithRealSettings(t *testing.T) {
+	loaded := dynamicconfig.LoadYamlFile(must(os.ReadFile("../../compose/tuning.yaml")))
+	if err := errors.Join(append(loaded.Errors, loaded.Warnings...)...); err != nil {
+		t.Error(err)
+	}
+	for _, key := range []dynamicconfig.Key{dynamicconfig.TransferProcessorMaxPollRPS.Key(), dynamicconfig.EnableServerVersionCheck.Key()} {
+		if values := loaded.Map[key]; len(values) != 1 || values[0].Value != tuning()[key] {
+			t.Errorf("%v is %v", key, values)
 		}
 	}
 }
