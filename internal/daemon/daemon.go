@@ -89,6 +89,9 @@ func (d *Daemon) setUp() (err error) {
 	if err := checkRoom(path(d.dir, "room")); err != nil {
 		return err
 	}
+	if err := os.RemoveAll(path(d.dir, stopFile)); err != nil {
+		return err
+	}
 	if d.state.Build, err = ownBuild(); err != nil {
 		return err
 	}
@@ -194,7 +197,7 @@ func (d *Daemon) watch(ctx context.Context, ready *flock.Flock, idleTimeout time
 		if !info.ModTime().Equal(lastTouch) {
 			lastTouch, lastUse = info.ModTime(), time.Now()
 		}
-		if id, _ := os.ReadFile(path(d.dir, stopFile)); string(id) == d.state.ID {
+		if _, err := os.Stat(path(d.dir, stopFile)); err == nil {
 			return "asked to stop", nil
 		}
 		if holding {

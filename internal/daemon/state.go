@@ -28,7 +28,7 @@ const (
 	stateFile = "state.json"
 	// dirtyFile outlasts a daemon that did not exit cleanly.
 	dirtyFile = "dirty"
-	// stopFile holds the ID of a daemon that is asked to exit.
+	// stopFile asks the daemon to exit. It is empty, so it can be made on a full disk.
 	stopFile    = "stop"
 	newestFile  = "newest.json"
 	bindingFile = "engine.json"

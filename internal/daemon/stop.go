@@ -25,7 +25,7 @@ func Stop(ctx context.Context, dir datadir.Dir) (pid int, err error) {
 	if err := await(ctx, func() bool { state, ready = Current(dir); return ready || gone() }); err != nil || !ready {
 		return 0, err
 	}
-	if err := os.WriteFile(path(dir, stopFile), []byte(state.ID), 0o600); err != nil {
+	if err := os.WriteFile(path(dir, stopFile), nil, 0o600); err != nil {
 		return 0, err
 	}
 	return state.PID, await(ctx, func() bool {
