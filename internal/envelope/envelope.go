@@ -1,23 +1,31 @@
 // Package envelope reads the structure of a request and picks the smallest
-// envelope that keeps it.
+// envelope that keeps it. The words that it knows are in vocabulary/.
 package envelope
 
 import (
-	"regexp"
+	"embed"
 	"strings"
+	"sync"
 
+	"github.com/signalbox-mcp/signalbox/internal/envelope/phrase"
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
 // Revision names this analyzer in recorded decisions.
 const Revision = "deterministic-objective-v2"
 
+const (
+	maxEvidence      = 48
+	maxEvidenceBytes = 80
+)
+
 // Phase is one step of a request.
 type Phase struct {
 	Stage models.Stage
 	// Objective is the part of the request that belongs to the phase, in the user's words.
 	Objective string
-	Domains   []string
+	// Domains are those of the phase's own words or, when it has none, the request's.
+	Domains []string
 }
 
 // Evidence is a signal and the words that gave it.
@@ -31,46 +39,139 @@ type Analysis struct {
 	Envelope    models.Envelope
 	Signals     models.Signals
 	ReasonCodes []string
-	// Phases is never empty.
-	Phases   []Phase
+	// Phases is never empty. A managed goal has the phases it would have as a phased run.
+	Phases []Phase
+	// Domains come from a closed vocabulary, the most salient first.
 	Domains  []string
 	Evidence []Evidence
 }
 
-// Analyze classifies an objective.
+//go:embed vocabulary
+var vocabularyFiles embed.FS
+
+// vocabulary is the grammar and the rules of each of its files.
+type vocabulary struct {
+	*phrase.Grammar
+	compounds, joints, leads, moods, stages, layers, goals, control, domains, names *phrase.Rules
+}
+
+var loadVocabulary = sync.OnceValue(compileVocabulary)
+
+func compileVocabulary() *vocabulary {
+	g, err := phrase.Compile(vocabularyFiles, "vocabulary")
+	if err != nil {
+		panic(err) // The files are embedded, so any test catches this.
+	}
+	return &vocabulary{
+		Grammar: g, compounds: g.Rules("compounds"), joints: g.Rules("joints"), leads: g.Rules("leads"), moods: g.Rules("moods"),
+		stages: g.Rules("stages"), layers: g.Rules("layers"), goals: g.Rules("goals"), control: g.Rules("control"),
+		domains: g.Rules("domains"), names: g.Rules("names"),
+	}
+}
+
+// request is an objective being read.
+type request struct {
+	*vocabulary
+	objective string
+	text      *phrase.Text
+	sentences []phrase.Span
+	clauses   []clause
+	// mentions and sides are the domain and layer words, in order.
+	mentions, sides []phrase.Match
+	evidence        []Evidence
+}
+
+// Analyze classifies an objective. Its cost is linear in the objective's length.
 func Analyze(objective string) Analysis {
-	a := Analysis{Envelope: models.Single, Signals: models.Signals{DistinctStages: 1}}
-	lower := strings.ToLower(objective)
-	a.Control = regexp.MustCompile(`^(status|any news|where are we|what's (the status|left))`).MatchString(lower)
-	seen := map[models.Stage]bool{}
-	for _, part := range regexp.MustCompile(`,? (and )?then |, `).Split(objective, models.MaxPhases) {
-		verb, _, _ := strings.Cut(part, " ")
-		if stage, ok := StageOf(verb); ok && !seen[stage] {
-			seen[stage] = true
-			a.Phases = append(a.Phases, Phase{Stage: stage, Objective: part})
-		}
-	}
-	switch n := len(a.Phases); n {
-	case 0:
-		a.Phases = []Phase{{Stage: models.Implement, Objective: objective}}
-	case 1:
-		a.Phases[0].Objective = objective
-	default:
+	r := read(objective)
+	steps := r.steps()
+	a := Analysis{Envelope: models.Single, Domains: rankDomains(r.mentions)}
+	a.Phases = r.phases(steps, a.Domains)
+	a.Signals = models.Signals{DistinctStages: distinctStages(a.Phases), DependencyEdges: len(a.Phases) - 1}
+	goal := r.goalCues()
+	switch {
+	case r.asksForStatus():
+		a.Control, a.ReasonCodes = true, []string{"status-or-side-question"}
+		a.Phases, a.Signals = r.phases(nil, a.Domains), models.Signals{}
+	case goal.decides():
+		a.Envelope, a.ReasonCodes = models.ManagedGoal, r.reportGoal(goal, &a.Signals)
+	case a.Signals.DistinctStages > 1:
 		a.Envelope, a.ReasonCodes = models.Phased, []string{"multiple-distinct-stages"}
-		a.Signals = models.Signals{DistinctStages: n, DependencyEdges: n - 1}
+	case len(a.Phases) > 1:
+		a.Envelope, a.ReasonCodes = models.Phased, []string{"multiple-distinct-domains"}
 	}
-	if strings.Contains(lower, "milestones") || strings.Contains(lower, "repositories") {
-		a.Envelope, a.ReasonCodes = models.ManagedGoal, []string{"milestones"}
-	}
+	a.Evidence = r.evidence
 	return a
 }
 
-// StageOf is the stage that a phase name stands for.
-func StageOf(name string) (models.Stage, bool) {
-	for _, stage := range models.Stages {
-		if strings.Contains(strings.ToLower(name), string(stage)) {
-			return stage, true
+func read(objective string) *request {
+	v := loadVocabulary()
+	r := &request{vocabulary: v, objective: objective, text: v.Read(objective)}
+	start := 0
+	for i, token := range r.text.Tokens {
+		if token.Opens != phrase.Nothing && i > start {
+			r.sentences, start = append(r.sentences, phrase.Span{Start: start, Head: start, End: i}), i
 		}
 	}
-	return "", false
+	for _, sentence := range r.sentences {
+		for m := range r.domains.Terms(r.text, sentence) {
+			r.mentions = append(r.mentions, m)
+		}
+		for m := range r.layers.Terms(r.text, sentence) {
+			r.sides = append(r.sides, m)
+		}
+		for m := range r.compounds.Terms(r.text, sentence) {
+			if m.Name == "noun" {
+				r.text.Hide(m.Start, m.End)
+			}
+		}
+	}
+	r.readClauses()
+	return r
+}
+
+func (r *request) note(signal string, start, end int) {
+	if len(r.evidence) < maxEvidence {
+		r.evidence = append(r.evidence, Evidence{signal, models.Line(r.text.Words(start, end), maxEvidenceBytes)})
+	}
+}
+
+func distinctStages(phases []Phase) int {
+	seen := map[models.Stage]bool{}
+	for _, phase := range phases {
+		seen[phase.Stage] = true
+	}
+	return len(seen)
+}
+
+// StageOf is the stage that a phase's name stands for, such as "design", "write-tests" or "測試".
+func StageOf(name string) (models.Stage, bool) {
+	v := loadVocabulary()
+	text := v.Read(spaced(models.Head(name, maxEvidenceBytes)))
+	var best phrase.Match
+	for m := range v.names.Terms(text, phrase.Span{End: text.Len()}) {
+		if best.Section == nil || m.Rule < best.Rule {
+			best = m
+		}
+	}
+	if best.Section == nil {
+		return "", false
+	}
+	return models.Stage(best.Name), true
+}
+
+// spaced splits an identifier into words, at its marks and capitals.
+func spaced(name string) string {
+	var words strings.Builder
+	previous := ' '
+	for _, r := range name {
+		if r >= 'A' && r <= 'Z' && previous >= 'a' && previous <= 'z' {
+			words.WriteByte(' ')
+		}
+		if previous = r; strings.ContainsRune("-_./:", r) {
+			r = ' '
+		}
+		words.WriteRune(r)
+	}
+	return words.String()
 }
