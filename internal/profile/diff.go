@@ -58,7 +58,6 @@ func (c Conditions) String() string {
 	var clauses []string
 	for _, clause := range [][2]string{
 		{"that say ", strings.Join(keywords, " or ")},
-		{"mainly about ", strings.Join(c.LeadDomains, " or ")},
 		{"about ", strings.Join(c.AllDomains, " and ")},
 		{"about ", strings.Join(c.Domains, " or ")},
 		{"not about ", strings.Join(c.ExceptDomains, " or ")},

@@ -43,6 +43,17 @@ func (l *Layers) UserOwned() *Layers {
 	return &Layers{slices.DeleteFunc(slices.Clone(l.files), func(f placed) bool { return f.Managed() })}
 }
 
+// Only is the layers with just the rules whose IDs pass.
+func (l *Layers) Only(passes func(ruleID string) bool) *Layers {
+	only := &Layers{}
+	for _, file := range l.files {
+		kept := *file.profile
+		kept.Rules = slices.DeleteFunc(slices.Clone(kept.Rules), func(r Rule) bool { return !passes(r.ID) })
+		only.files = append(only.files, placed{file.Place, compile(&kept)})
+	}
+	return only
+}
+
 // Rules yields every rule with its profile.
 func (l *Layers) Rules(yield func(*Profile, *Rule) bool) {
 	for e := range l.entries {

@@ -84,11 +84,10 @@ func Lint(text, currentPhase string, scopes ...Scope) []Issue {
 }
 
 func clash(better, rule *Rule) (IssueCode, string) {
-	sameRoute := bytes.Equal(models.JSON(better.Route), models.JSON(rule.Route))
 	switch covered := better.Covers(rule); {
-	case covered && sameRoute && rule.Covers(better):
+	case covered && rule.Covers(better) && rule.routesLike(better):
 		return DuplicateRule, fmt.Sprintf("rule %s repeats rule %s", rule.ID, better.ID)
-	case !sameRoute && compareRank(better, rule) == 0 && better.overlaps(rule):
+	case rule.TiesWith(better):
 		return EqualRankConflict, fmt.Sprintf("rules %s and %s rank equally and route the same requests differently: give one a higher priority", better.ID, rule.ID)
 	case covered:
 		return ShadowedRule, fmt.Sprintf("rule %s never wins, because rule %s ranks higher and matches all that it does", rule.ID, better.ID)
@@ -96,10 +95,19 @@ func clash(better, rule *Rule) (IssueCode, string) {
 	return "", ""
 }
 
+func (r *Rule) routesLike(other *Rule) bool {
+	return bytes.Equal(models.JSON(r.Route), models.JSON(other.Route))
+}
+
+// TiesWith reports whether only their IDs would decide between two rules that route the same requests differently.
+func (r *Rule) TiesWith(other *Rule) bool {
+	return compareRank(r, other) == 0 && r.overlaps(other) && !r.routesLike(other)
+}
+
 // Covers reports whether r matches every request that other does.
 func (r *Rule) Covers(other *Rule) bool {
 	a, b := &r.Match, &other.Match
-	return within(b.WorkModes, a.WorkModes) && within(b.Tags, a.Tags) && within(b.LeadDomains, a.LeadDomains) &&
+	return within(b.WorkModes, a.WorkModes) && within(b.Tags, a.Tags) &&
 		within(other.Route.stages(), r.Route.stages()) &&
 		all(a.ExceptDomains, func(domain string) bool { return listed(b.ExceptDomains, domain) }) &&
 		b.impliesOneOf(a.Domains) && all(a.AllDomains, func(domain string) bool { return b.impliesOneOf([]string{domain}) }) &&
@@ -110,13 +118,13 @@ func (r *Rule) Covers(other *Rule) bool {
 // Rules about different subjects can still meet in one request, but that is no mistake.
 func (r *Rule) overlaps(other *Rule) bool {
 	a, b := &r.Match, &other.Match
-	return meet(a.WorkModes, b.WorkModes) && meet(a.Tags, b.Tags) && meet(a.LeadDomains, b.LeadDomains) &&
+	return meet(a.WorkModes, b.WorkModes) && meet(a.Tags, b.Tags) &&
 		meet(r.Route.stages(), other.Route.stages()) && meet(a.subjects(), b.subjects()) && !a.excludes(b) && !b.excludes(a) &&
 		(len(a.Keywords) == 0 || len(b.Keywords) == 0 || slices.ContainsFunc(b.Keywords, a.hasKeywordIn) || slices.ContainsFunc(a.Keywords, b.hasKeywordIn))
 }
 
 func (c *Conditions) subjects() []string {
-	return slices.Concat(c.Domains, c.AllDomains, c.LeadDomains)
+	return slices.Concat(c.Domains, c.AllDomains)
 }
 
 func (c *Conditions) excludes(other *Conditions) bool {
@@ -125,7 +133,7 @@ func (c *Conditions) excludes(other *Conditions) bool {
 
 // impliesOneOf reports whether every request that meets c has one of the domains.
 func (c *Conditions) impliesOneOf(domains []string) bool {
-	return within(c.Domains, domains) || within(c.LeadDomains, domains) || admits(domains, c.AllDomains...)
+	return within(c.Domains, domains) || admits(domains, c.AllDomains...)
 }
 
 func (c *Conditions) hasKeywordIn(text string) bool {

@@ -11,8 +11,7 @@ import (
 
 // Request is what rules are matched against.
 type Request struct {
-	Objective string
-	// Domains come most salient first.
+	Objective     string
 	Domains, Tags []string
 	// Envelope is the request's as classified so far.
 	Envelope models.Envelope
@@ -126,7 +125,7 @@ func compareRank(a, b *Rule) int {
 
 func (c *Conditions) specificity() int {
 	count := len(c.AllDomains)
-	for _, values := range []int{len(c.Keywords), len(c.Domains), len(c.Tags), len(c.WorkModes), len(c.LeadDomains)} {
+	for _, values := range []int{len(c.Keywords), len(c.Domains), len(c.Tags), len(c.WorkModes)} {
 		count += min(values, 1)
 	}
 	return count
@@ -157,8 +156,6 @@ func (s *subject) unmet(e entry) string {
 		return "domains"
 	case slices.ContainsFunc(match.AllDomains, func(domain string) bool { return !listed(s.Domains, domain) }):
 		return "all_domains"
-	case !admits(match.LeadDomains, s.Domains[:min(1, len(s.Domains))]...):
-		return "lead_domains"
 	case len(match.ExceptDomains) > 0 && admits(match.ExceptDomains, s.Domains...):
 		return "except_domains"
 	case !admits(match.Tags, s.Tags...):

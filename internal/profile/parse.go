@@ -1,6 +1,7 @@
 package profile
 
 import (
+	_ "embed"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,6 +9,11 @@ import (
 
 	"github.com/signalbox-mcp/signalbox/models"
 )
+
+// JSONSchema describes the file format to editors.
+//
+//go:embed routing-profile.schema.json
+var JSONSchema string
 
 // Parse reads a profile's text. The error is a refusal that names the file, line and field.
 func Parse(path, text string) (*Profile, error) { return parse(path, text, Personal, Workspace) }
@@ -58,14 +64,13 @@ func (n node) rule(taken map[string]bool) Rule {
 }
 
 func (n node) conditions() Conditions {
-	fields := n.object([]string{"objective_keywords", "domains", "tags", "work_modes"}, "all_domains", "lead_domains", "except_domains")
+	fields := n.object([]string{"objective_keywords", "domains", "tags", "work_modes"}, "all_domains", "except_domains")
 	return Conditions{
 		Keywords:      setOf(fields["objective_keywords"], maxValues, node.keyword),
 		Domains:       setOf(fields["domains"], maxValues, node.identifier),
 		Tags:          setOf(fields["tags"], maxValues, node.identifier),
 		WorkModes:     setOf(fields["work_modes"], maxValues, func(n node) models.Envelope { return oneOf(n, models.Envelopes...) }),
 		AllDomains:    setOf(fields["all_domains"], maxValues, node.identifier),
-		LeadDomains:   setOf(fields["lead_domains"], maxValues, node.identifier),
 		ExceptDomains: setOf(fields["except_domains"], maxValues, node.identifier),
 	}
 }

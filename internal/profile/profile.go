@@ -66,8 +66,6 @@ type Conditions struct {
 	WorkModes []models.Envelope `json:"work_modes"`
 	// AllDomains must all be among the request's domains.
 	AllDomains []string `json:"all_domains,omitempty"`
-	// LeadDomains must include the request's most salient domain.
-	LeadDomains []string `json:"lead_domains,omitempty"`
 	// ExceptDomains must all be absent.
 	ExceptDomains []string `json:"except_domains,omitempty"`
 }
