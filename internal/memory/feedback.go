@@ -1,0 +1,164 @@
+package memory
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"github.com/signalbox-mcp/signalbox/internal/profile"
+	"github.com/signalbox-mcp/signalbox/models"
+)
+
+const maxFreeTextBytes = 1000
+
+// FeedbackType is the kind of a remark on a route.
+type FeedbackType string
+
+// The feedback types.
+const (
+	Accepted              FeedbackType = "accepted"
+	Corrected             FeedbackType = "corrected"
+	RouteRejected         FeedbackType = "rejected"
+	SupportRejected       FeedbackType = "support-rejected"
+	CapabilityUnavailable FeedbackType = "capability-unavailable"
+	GateFailed            FeedbackType = "gate-failed"
+	Completed             FeedbackType = "completed"
+	Abandoned             FeedbackType = "abandoned"
+	NoMemory              FeedbackType = "no-memory"
+)
+
+// FeedbackTypes lists every type.
+var FeedbackTypes = []FeedbackType{Accepted, Corrected, RouteRejected, SupportRejected, CapabilityUnavailable, GateFailed, Completed, Abandoned, NoMemory}
+
+// Any other code is stored as "other", so that a code cannot carry text.
+var (
+	reasonCodes = []string{"wrong-skill", "wrong-envelope", "wrong-phases", "missing-support", "unneeded-support", "skill-unavailable", "user-preference"}
+	dimensions  = []string{"envelope", "phases", "primary-skill", "support-skill", "exit-gate"}
+)
+
+// Feedback is a remark on a run's route.
+type Feedback struct {
+	Type       FeedbackType `json:"feedback_type"`
+	ReasonCode string       `json:"reason_code"`
+	Dimensions []string     `json:"correction_dimensions"`
+	// PhaseID is empty for the whole run.
+	PhaseID string `json:"phase_id"`
+	// SkillID is the skill that should have been used.
+	SkillID string `json:"corrected_skill_id"`
+	// FreeText is stored only if AllowFreeText and the policy both say so.
+	FreeText      string `json:"free_text"`
+	AllowFreeText bool   `json:"allow_free_text"`
+}
+
+// RecordFeedback stores a remark on a run, open or ended. installed says whether a skill exists.
+func (m *Memory) RecordFeedback(ctx context.Context, run Run, f Feedback, installed func(skillID string) bool) (Receipt, error) {
+	s := m.session(run.Workspace)
+	if receipt, disabled := s.disabledReceipt(); disabled {
+		return receipt, nil
+	}
+	row, err := f.row(run)
+	switch {
+	case err != nil:
+		return Receipt{}, err
+	case run.NoMemory:
+		return notRecorded(RunKeptOut), nil
+	case f.Type == NoMemory:
+		return Receipt{Status: Recorded, Reasons: []Reason{RunKeptOut}}, s.keepOut(ctx, run)
+	case s.Feedback == off:
+		return notRecorded(FeatureDisabled), nil
+	}
+	row.UnknownSkill = row.Skill != "" && !installed(row.Skill)
+	if s.AllowReasonCodes && f.ReasonCode != "" {
+		row.Reason = standard(reasonCodes, f.ReasonCode)
+	}
+	if f.AllowFreeText && s.AllowFreeText && s.FreeText == optIn {
+		row.Text = f.FreeText
+	}
+	receipt, err := s.record(ctx, run, func(tx *gorm.DB) error { return s.save(tx, row) })
+	if row.Text != f.FreeText {
+		receipt.Reasons = append(receipt.Reasons, TextNotStored)
+	}
+	if row.UnknownSkill {
+		receipt.Reasons = append(receipt.Reasons, SkillUnknown)
+	}
+	return receipt, err
+}
+
+func (f Feedback) row(run Run) (feedback, error) {
+	row := feedback{ObservationID: run.observationID(), Type: f.Type, Dimensions: standard(dimensions, f.Dimensions...)}
+	if err := among("feedback_type", f.Type, FeedbackTypes); err != nil {
+		return row, err
+	}
+	if len(f.FreeText) > maxFreeTextBytes {
+		return row, models.Refuse(models.LimitExceeded, "free_text is longer than %d bytes", maxFreeTextBytes).Try("Shorten it or leave it out.")
+	}
+	var phaseIDs []string
+	for _, phase := range run.Phases[:min(len(run.Phases), models.MaxPhases)] {
+		phaseIDs = append(phaseIDs, phase.ID)
+	}
+	row.Phase = 1 + slices.IndexFunc(run.Phases, func(p Phase) bool { return p.ID == f.PhaseID })
+	if f.PhaseID != "" && row.Phase == 0 {
+		return row, among("phase_id", f.PhaseID, phaseIDs)
+	}
+	if len(run.Phases) == 1 {
+		row.Phase = 0
+	}
+	if f.SkillID == "" {
+		return row, nil
+	}
+	row.Skill = models.SkillPrefix + strings.TrimPrefix(f.SkillID, models.SkillPrefix)
+	switch {
+	case f.Type != Corrected:
+		return row, models.Refuse(models.InvalidArguments, "corrected_skill_id does not go with feedback_type %s", f.Type).Try("Send feedback_type: corrected.")
+	case !profile.IsSkillID(row.Skill):
+		return row, models.Refuse(models.InvalidArguments, "corrected_skill_id %q is not a skill ID", models.Line(f.SkillID, 60)).Try("Send it as skill:NAME.")
+	case f.PhaseID == "" && len(run.Phases) > 1:
+		return row, models.Refuse(models.InvalidArguments, "corrected_skill_id needs the phase that it is for").Try("Add phase_id, one of %v.", phaseIDs)
+	}
+	return row, nil
+}
+
+func standard(known []string, codes ...string) string {
+	var kept []string
+	for _, code := range codes {
+		if code = strings.ReplaceAll(strings.ToLower(code), "_", "-"); !slices.Contains(known, code) {
+			code = "other"
+		}
+		if !slices.Contains(kept, code) {
+			kept = append(kept, code)
+		}
+	}
+	return strings.Join(kept, " ")
+}
+
+// save replaces an earlier remark of the same type on the same phase, and makes this one the latest.
+func (s *session) save(tx *gorm.DB, row feedback) error {
+	row.At, row.ExpiresAt = s.now.Unix(), s.now.AddDate(0, 0, s.RetentionDays).Unix()
+	return tx.Clauses(clause.Insert{Modifier: "OR REPLACE"}).Create(&row).Error
+}
+
+// keepOut erases what is known of a run and leaves a mark that stops it from being observed later.
+func (s *session) keepOut(ctx context.Context, run Run) error {
+	return s.change(ctx, func(tx *gorm.DB) error {
+		if err := erase(tx, run); err != nil {
+			return err
+		}
+		return s.save(tx, feedback{ObservationID: run.observationID(), Type: NoMemory})
+	})
+}
+
+func erase(tx *gorm.DB, run Run) error {
+	if err := tx.Delete(&observation{}, "id = ?", run.observationID()).Error; err != nil {
+		return err
+	}
+	return tx.Delete(&feedback{}, "observation_id = ?", run.observationID()).Error
+}
+
+func keptOut(tx *gorm.DB, run Run) (bool, error) {
+	var marks int64
+	err := tx.Model(&feedback{}).Where("observation_id = ? AND type = ?", run.observationID(), NoMemory).Count(&marks).Error
+	return marks > 0, err
+}

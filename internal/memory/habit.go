@@ -1,0 +1,204 @@
+package memory
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/signalbox-mcp/signalbox/internal/profile"
+	"github.com/signalbox-mcp/signalbox/models"
+)
+
+const (
+	maxExceptions = 8
+	learnedPrefix = "learned-"
+	// learnedPriority ranks a learned rule below those that people write in the same file.
+	learnedPriority = -100
+)
+
+// habit is a skill that keeps being used on a topic, with the skills that go with it in other stages.
+type habit struct {
+	topic  topic
+	skill  string
+	except []string
+	modes  []models.Envelope
+	route  route
+	target Target
+
+	// runs are those that the habit's rule would match, and supporters those among them that prove it.
+	runs, supporters []*sample
+	metrics          Metrics
+}
+
+// score weighs a run that the rule would route wrongly above one that it would route well.
+func (h *habit) score() int {
+	return len(h.supporters) - 2*(h.metrics.Matched-h.metrics.followed)
+}
+
+// fit shapes the habit of using skill on a topic, given every run of that topic. It is nil if there is none.
+func (m *miner) fit(t topic, skill string, runs []*sample) *habit {
+	h := &habit{topic: t, skill: skill, route: route{}}
+	for _, run := range runs {
+		if run.proves() && run.uses(skill) {
+			h.widen(run)
+		}
+	}
+	runs = keep(runs, func(run *sample) bool {
+		applies, _, _ := h.route.fit(run)
+		return applies && slices.Contains(h.modes, run.Envelope)
+	})
+	runs = h.withoutExceptions(m.withoutSuperseded(skill, runs))
+	m.settleStages(h, runs)
+	if h.measure(runs); len(h.supporters) == 0 {
+		return nil
+	}
+	return h
+}
+
+func (h *habit) widen(run *sample) {
+	if !slices.Contains(h.modes, run.Envelope) {
+		h.modes = append(h.modes, run.Envelope)
+	}
+	for i := range run.steps {
+		if st := &run.steps[i]; st.reached && st.skill == h.skill {
+			h.route[st.stage] = h.skill
+		}
+	}
+}
+
+// withoutExceptions notes the domains that mark requests which share the topic but went
+// another way, and drops those runs. A domain seen only once excuses no run: that may be plain inconsistency.
+func (h *habit) withoutExceptions(runs []*sample) []*sample {
+	with, against := map[string]int{}, map[string]int{}
+	for _, run := range runs {
+		counts := against
+		if run.uses(h.skill) {
+			counts = with
+		}
+		for _, domain := range run.Domains {
+			counts[domain]++
+		}
+	}
+	maps.DeleteFunc(against, func(domain string, count int) bool {
+		return count <= 4*with[domain] || slices.Contains(h.topic.names(), domain)
+	})
+	domains := mostFirst(against)
+	h.except = slices.Sorted(slices.Values(domains[:min(len(domains), maxExceptions)]))
+	settled := keep(h.except, func(domain string) bool { return against[domain] > 1 })
+	return keep(runs, func(run *sample) bool { return !overlap(run.Domains, settled) })
+}
+
+// withoutSuperseded drops the runs from before a change of mind. Once the user keeps
+// correcting to skill, earlier uses of what they keep correcting no longer count against it.
+func (m *miner) withoutSuperseded(skill string, runs []*sample) []*sample {
+	var corrections []int64
+	abandoned := map[string]int{}
+	for _, run := range runs {
+		for i := range run.steps {
+			if st := &run.steps[i]; st.skill != st.planned {
+				if abandoned[st.planned]++; st.skill == skill {
+					corrections = append(corrections, run.seq)
+				}
+			}
+		}
+	}
+	if len(corrections) < m.thresholds.Runs {
+		return runs
+	}
+	return keep(runs, func(run *sample) bool {
+		return run.seq >= corrections[0] || run.uses(skill) ||
+			!slices.ContainsFunc(run.steps, func(st step) bool { return abandoned[st.skill] >= m.thresholds.Runs })
+	})
+}
+
+// settleStages narrows the route to the stages in which its skill is the rule,
+// and adds the other stages that have a steady skill of their own.
+func (m *miner) settleStages(h *habit, runs []*sample) {
+	all := usageOf(runs)
+	total, used, chosen := all.total, all.used, all.chosen
+	most := 0
+	for _, stage := range models.Stages {
+		most = max(most, used[use{stage, h.skill}])
+	}
+	steady := route{}
+	for u, count := range used {
+		// One run in a stage of its own, beside many in another, is more likely misread than habitual.
+		if count == 1 && most >= max(3, m.thresholds.Runs) {
+			continue
+		}
+		// Where nobody chose the skill, a rule must not overrule what built-in ranking did even once.
+		regular := count == total[u.stage] || chosen[u] && 2*count > total[u.stage] && ratio(count, total[u.stage]) >= m.thresholds.Consistency
+		if regular && u.skill != "" && (u.skill == h.skill || count >= m.thresholds.Runs) {
+			steady[u.stage] = u.skill
+		}
+	}
+	if slices.Contains(slices.Collect(maps.Values(steady)), h.skill) {
+		h.route = steady
+	} else if !slices.ContainsFunc(models.Stages, func(stage models.Stage) bool { return chosen[use{stage, h.skill}] }) {
+		h.route = nil
+	}
+}
+
+// rule is the habit as a profile rule that supplies skills and leaves a request's phases alone.
+func (h *habit) rule() profile.Rule {
+	t := h.topic
+	name := strings.Join(t.names(), "-")
+	rule := profile.Rule{
+		ID:       learnedPrefix + models.Head(name, 44) + "-" + models.ShortHash(6, t.first, t.second, t.tag, h.skill),
+		Priority: learnedPriority,
+		Match: profile.Conditions{
+			Keywords: []string{}, Domains: present(), Tags: present(t.tag), ExceptDomains: h.except,
+			WorkModes: keep(models.Envelopes, func(mode models.Envelope) bool { return slices.Contains(h.modes, mode) }),
+		},
+		Route: profile.Route{WorkMode: profile.AsClassified},
+	}
+	if t.second == "" {
+		rule.Match.Domains = present(t.first)
+	} else {
+		rule.Match.AllDomains = present(t.first, t.second)
+	}
+	for _, stage := range models.Stages {
+		if skill := h.route[stage]; skill != "" {
+			rule.Route.Tree = append(rule.Route.Tree, models.SkillStep{
+				PhaseID: string(stage), PrimarySkillID: skill, SupportSkillIDs: h.supports(stage), ExitGate: string(stage) + "-done",
+			})
+		}
+	}
+	return rule
+}
+
+// supports are the skills that went with the primary every time.
+func (h *habit) supports(stage models.Stage) []string {
+	var common []string
+	for _, run := range h.supporters {
+		for _, st := range run.steps {
+			if !st.reached || st.stage != stage {
+				continue
+			}
+			if common == nil {
+				common = st.supports
+			}
+			common = keep(common, func(id string) bool { return id != st.skill && slices.Contains(st.supports, id) })
+		}
+	}
+	return present(common[:min(len(common), models.MaxSupports)]...)
+}
+
+// keep is the values that pass, in a new list that is never nil.
+func keep[T any](values []T, passes func(T) bool) []T {
+	kept := []T{}
+	for _, value := range values {
+		if passes(value) {
+			kept = append(kept, value)
+		}
+	}
+	return kept
+}
+
+func present(values ...string) []string {
+	return keep(values, func(value string) bool { return value != "" })
+}
+
+func overlap(a, b []string) bool {
+	return slices.ContainsFunc(a, func(value string) bool { return slices.Contains(b, value) })
+}

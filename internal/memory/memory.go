@@ -1,0 +1,141 @@
+// Package memory learns routing rules from runs that keep succeeding. It is
+// off until a personal policy turns it on, and keeps no text of a request.
+package memory
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/gofrs/flock"
+	"gorm.io/gorm"
+
+	"github.com/signalbox-mcp/signalbox/internal/database"
+	"github.com/signalbox-mcp/signalbox/internal/datadir"
+	"github.com/signalbox-mcp/signalbox/internal/profile"
+	"github.com/signalbox-mcp/signalbox/models"
+)
+
+// Memory is the memory of one data directory. It holds nothing open, so any
+// number of processes may use it, and every call sees the policy as it is now.
+type Memory struct {
+	dir datadir.Dir
+	now func() time.Time
+}
+
+// New creates no file.
+func New(dir datadir.Dir, now func() time.Time) *Memory { return &Memory{dir, now} }
+
+// session is one call's view of memory from one workspace.
+type session struct {
+	effective
+	dir datadir.Dir
+	now time.Time
+	// root is the workspace's path, which is never stored, and key stands for it.
+	root, key string
+	db        *gorm.DB
+}
+
+func (m *Memory) session(workspaceRoot string) *session {
+	s := &session{effective: effectivePolicy(m.dir, workspaceRoot), dir: m.dir, now: m.now().UTC(), root: workspaceRoot}
+	if workspaceRoot != "" && s.WorkspaceIdentity == digestOnly {
+		s.key = profile.WorkspaceKey(workspaceRoot)
+	}
+	return s
+}
+
+func (s *session) path() string { return s.dir.Path("memory", "memory.db") }
+
+func (s *session) storeExists() bool {
+	_, err := os.Stat(s.path())
+	return err == nil
+}
+
+// use runs work on the database, creating it if needed. One call runs at a time
+// across all processes, so a decision's checks and its write are one step.
+func (s *session) use(ctx context.Context, work func() error) error {
+	return s.locked(ctx, func() error { return s.opened(ctx, work) })
+}
+
+// useIfAny is use for calls that have nothing to do without a database.
+func (s *session) useIfAny(ctx context.Context, work func() error) error {
+	if !s.storeExists() {
+		return nil
+	}
+	return s.use(ctx, work)
+}
+
+func (s *session) locked(ctx context.Context, work func() error) error {
+	folder := filepath.Dir(s.path())
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(folder, "lock"))
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return err
+	}
+	defer lock.Close()
+	return work()
+}
+
+func (s *session) opened(ctx context.Context, work func() error) error {
+	db, err := database.SQLite(s.path(), "secure_delete(on)", "temp_store(memory)")
+	if err != nil {
+		return s.explained(err)
+	}
+	defer database.Close(db)
+	s.db = db.WithContext(ctx)
+	if err := database.Migrate(s.db, s.path(), migrations); err != nil {
+		return s.explained(err)
+	}
+	return s.explained(work())
+}
+
+// errCorrupt marks a stored value that cannot be what we wrote.
+var errCorrupt = errors.New("a stored row is malformed")
+
+// explained turns damage to the database into a refusal that says how to recover.
+func (s *session) explained(err error) error {
+	if newer, ok := errors.AsType[*database.NewerFormatError](err); ok {
+		return models.Refuse(models.CapabilityUnavailable, "%v", newer).Needs("newer-signalbox").Try("Upgrade Signalbox. Routing is not affected.")
+	}
+	const corrupt, notADatabase = 11, 26 // SQLite's primary result codes
+	coded, ok := errors.AsType[interface {
+		error
+		Code() int
+	}](err)
+	if errors.Is(err, errCorrupt) || ok && slices.Contains([]int{corrupt, notADatabase}, coded.Code()&0xff) {
+		return models.Refuse(models.CapabilityUnavailable, "the memory database %s is damaged: %v", s.path(), err).Needs(intactStore).
+			Try("Routing is not affected. `signalbox memory purge` starts memory afresh and keeps every profile.")
+	}
+	return err
+}
+
+const intactStore = "intact-memory-store"
+
+func damaged(err error) bool {
+	refusal, ok := errors.AsType[*models.Refusal](err)
+	return ok && slices.Contains(refusal.RequiredCapabilities, intactStore)
+}
+
+func (s *session) daysAgo(days int) int64 { return s.now.AddDate(0, 0, -days).Unix() }
+
+// among refuses an argument that is not one of its values.
+func among[T ~string](name string, value T, values []T) error {
+	if slices.Contains(values, value) {
+		return nil
+	}
+	return models.Refuse(models.InvalidArguments, "%s cannot be %q", name, models.Line(string(value), 60)).Try("Use one of %s.", fmt.Sprint(values))
+}
+
+// optionally is among for an argument that may be absent.
+func optionally[T ~string](name string, value T, values []T) error {
+	if value == "" {
+		return nil
+	}
+	return among(name, value, values)
+}

@@ -1,0 +1,158 @@
+package memory
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/signalbox-mcp/signalbox/models"
+)
+
+func TestACandidateFormsOnlyAtTheThresholds(t *testing.T) {
+	for want, history := range map[string]func(*user){
+		"2 of 3 runs": func(u *user) { u.repeat(2, "sql", "database") },
+		"1 of 2 days": func(u *user) {
+			day := u.time
+			u.repeat(4, "sql", "database", func(run *Run, _ *Assessment) { run.EndedAt = day })
+		},
+		"success rate 0.75, needs 0.80": func(u *user) { u.repeat(3, "sql", "database"); u.repeat(1, "sql", "database", failed) },
+		"success rate 0.60, needs 0.80": func(u *user) {
+			u.say(Feedback{Type: GateFailed}, u.repeat(4, "sql", "database")[0])
+			u.repeat(1, "sql", "database", func(_ *Run, a *Assessment) { a.SideEffect = KnownFailure })
+		},
+		"correction rate 0.25, allows 0.20":  func(u *user) { u.say(Feedback{Type: RouteRejected}, u.repeat(4, "sql", "database")[0]) },
+		"route consistency 0.60, needs 0.75": func(u *user) { u.repeat(3, "sql", "database"); u.repeat(2, "orm", "database") },
+	} {
+		u := newUser(t, Reviewed)
+		history(u)
+		u.expectNo("")
+		if got := u.status().Patterns[0]; !slices.Equal(got.Needs, []string{want}) {
+			t.Errorf("want %s, got %+v", want, got)
+		}
+	}
+	u := newUser(t, Reviewed)
+	u.repeat(3, "sql", "database")
+	want := Metrics{Matched: 3, Runs: 3, Days: 3, Wordings: 3, SuccessRate: 1, Consistency: 1, followed: 3}
+	if c := u.theCandidate(Proposed); c.Confidence != Medium || c.Metrics != want {
+		t.Errorf("got %+v", c)
+	}
+	u.setPolicy(Reviewed, "features: {candidate_generation: {confidence_required: high}}")
+	u.expectNo("")
+}
+
+func TestTheCorrectedRouteGathersTheEvidence(t *testing.T) {
+	u := newUser(t, Automatic)
+	u.repeat(9, "generic", "database", builtin)
+	u.say(Feedback{Type: Corrected, SkillID: "sql"}, u.repeat(5, "generic", "database", builtin)...)
+	u.pass()
+	u.expectRoutes(map[string]string{"database": "sql"})
+
+	u.say(Feedback{Type: Corrected, SkillID: "orm"}, u.repeat(5, "sql", "database")...)
+	u.pass()
+	u.expectRoutes(map[string]string{"database": "orm"})
+	if len(u.pass()) > 0 {
+		t.Error("a pass without new evidence wrote again")
+	}
+}
+
+func TestACorrectionCanComeBeforeTheRunEnds(t *testing.T) {
+	u := newUser(t, Reviewed)
+	u.repeat(3, "generic", "api", func(run *Run, _ *Assessment) {
+		run.Envelope = models.Phased
+		run.Phases = []Phase{
+			{ID: "plan", Stage: models.Design, Primary: "skill:" + run.ID, Source: models.FromBuiltin, Gate: GatePassed},
+			{ID: "build", Stage: models.Implement, Primary: "skill:go", Supports: []string{"skill:style", "skill:" + run.ID}, Source: models.FromBuiltin, Gate: GatePassed},
+			{ID: "check", Stage: models.Verify, Source: models.FromBuiltin, Gate: GatePassed},
+		}
+		open := *run
+		open.EndedAt = Run{}.EndedAt
+		if _, err := u.RecordFeedback(u.ctx, open, Feedback{Type: Corrected, SkillID: "contracts"}, nil); !models.Refused(err, models.InvalidArguments) {
+			t.Errorf("a correction without its phase gave %v", err)
+		}
+		u.say(Feedback{Type: Corrected, PhaseID: "check", SkillID: "contracts"}, open)
+	})
+	if c := u.theCandidate(Proposed); c.Requests != "phased requests about api" || c.Route != "implement with skill:go + skill:style, verify with skill:contracts" {
+		t.Errorf("got %+v", c)
+	}
+}
+
+func TestARuleReachesOnlyAsFarAsItsEvidence(t *testing.T) {
+	u := newUser(t, Automatic)
+	u.repeat(3, "migrations", "migration database")
+	u.repeat(3, "migrations", "database migration billing")
+	u.repeat(5, "docs", "database", inStage(models.Document))
+	for _, domains := range []string{"i18n", "email i18n", "frontend i18n", "i18n forms", "billing i18n"} {
+		u.repeat(1, "locales", domains)
+	}
+	u.pass()
+	u.expectRoutes(map[string]string{"api database migration": "migrations", "database": "", "migration build": "", "chat i18n": "locales", "email": ""})
+	if u.routed("migration database", models.Review) != "" || u.routed("database", models.Document) != "docs" {
+		t.Error("a rule crossed into another stage")
+	}
+}
+
+func TestRequestsThatKeepGoingAnotherWayBecomeAnException(t *testing.T) {
+	u := newUser(t, Automatic)
+	u.repeat(3, "sql", "database")
+	u.repeat(3, "sql", "api database")
+	u.pass()
+	u.expectRoutes(map[string]string{"database performance": "sql"})
+	u.say(Feedback{Type: Corrected, SkillID: "profiler"}, u.repeat(2, "sql", "database performance")...)
+	u.pass()
+	u.expectRoutes(map[string]string{"database performance": "", "database": "sql"})
+	u.repeat(3, "profiler", "performance database")
+	u.pass()
+	u.expectRoutes(map[string]string{"database performance": "profiler", "database": "sql"})
+}
+
+func TestBuiltInChoicesAreNeverPinnedAgainstEachOther(t *testing.T) {
+	u := newUser(t, Automatic)
+	u.repeat(9, "react", "frontend", builtin)
+	u.theCandidate(Proposed)
+	u.repeat(1, "vue", "frontend", builtin)
+	u.expectNo("")
+}
+
+func TestTagsCarryAHabitThatHasNoDomain(t *testing.T) {
+	u := newUser(t, Reviewed)
+	u.repeat(3, "triage", "", func(run *Run, _ *Assessment) { run.Tags = []string{"Inbox"} })
+	u.repeat(3, "anything", "")
+	if got := u.theCandidate(Proposed).Requests; got != "single requests tagged inbox" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestHabitsThatDifferByWorkspaceStayInTheirs(t *testing.T) {
+	u := newUser(t, Automatic)
+	first := u.root
+	u.repeat(5, "pytest", "testing")
+	u.root = t.TempDir()
+	u.repeat(5, "jest", "testing")
+	u.pass()
+	u.expectRoutes(map[string]string{"testing": "jest"})
+	u.root = first
+	u.expectRoutes(map[string]string{"testing": ""})
+	if c := u.theCandidate(Proposed); c.Target != ManagedWorkspace || !strings.HasSuffix(c.Route, "pytest") {
+		t.Errorf("got %+v", c)
+	}
+}
+
+func TestAWorkspacesPolicyFollowsItsRunsElsewhere(t *testing.T) {
+	for mode, candidates := range map[Mode]int{Observe: 0, Reviewed: 1} {
+		u := newUser(t, Automatic)
+		u.setWorkspacePolicy(mode)
+		u.repeat(6, "sql", "database")
+		u.root = t.TempDir()
+		if len(u.pass()) > 0 || len(u.candidates(Proposed)) != candidates {
+			t.Errorf("%s: got %+v", mode, u.status())
+		}
+	}
+}
+
+func TestMiningOnCompletionAnswersWithTheCandidate(t *testing.T) {
+	u := newUser(t, Reviewed, "features: {candidate_generation: {mode: on-completion}, history_analytics: {run: on-completion}}")
+	receipt := must(u.Remember(u.ctx, u.repeat(3, "sql", "database")[2], harmless))
+	if receipt.CandidateID != u.theCandidate(Proposed).ID || receipt.Pattern.Metrics.Runs != 3 {
+		t.Errorf("got %+v", receipt)
+	}
+}

@@ -1,0 +1,171 @@
+package memory
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"github.com/signalbox-mcp/signalbox/internal/profile"
+	"github.com/signalbox-mcp/signalbox/models"
+)
+
+// maxLabels bounds the domains and the tags that are kept of a run.
+const maxLabels = 8
+
+// Run is what memory is told about a run. Its ID, workspace, objective and phase IDs are never stored.
+type Run struct {
+	ID, Workspace, Objective string
+	Envelope                 models.Envelope
+	Domains, Tags            []string
+	Phases                   []Phase
+	NoMemory                 bool
+	Completed                bool
+	// EndedAt is zero while the run is open.
+	EndedAt time.Time
+}
+
+// Phase is one phase of a Run, with its last route.
+type Phase struct {
+	ID       string
+	Stage    models.Stage
+	Primary  string
+	Supports []string
+	Source   models.RouteSource
+	// UnknownSkill says that one of the skills was not installed.
+	UnknownSkill bool
+	Gate         GateResult
+	GateFailures int
+}
+
+// GateResult is how a phase ended.
+type GateResult string
+
+// The gate results.
+const (
+	GatePassed    GateResult = "passed"
+	GateNotPassed GateResult = "not-passed"
+	// GateNotReached is that of a phase that was skipped or never entered.
+	GateNotReached GateResult = "not-reached"
+)
+
+func (r Run) observationID() string {
+	return "observation:" + models.ShortHash(24, "observation", r.ID)
+}
+
+// On reports whether memory collects anything in a workspace.
+func (m *Memory) On(workspaceRoot string) bool {
+	return effectivePolicy(m.dir, workspaceRoot).Mode != Disabled
+}
+
+// Observe records an ended run, once, if the policy allows it.
+func (m *Memory) Observe(ctx context.Context, run Run) error {
+	s := m.session(run.Workspace)
+	if s.Mode == Disabled || run.NoMemory || run.EndedAt.IsZero() {
+		return nil
+	}
+	return s.change(ctx, func(tx *gorm.DB) error {
+		if out, err := keptOut(tx, run); out || err != nil {
+			return err
+		}
+		return s.observe(tx, run)
+	})
+}
+
+// change runs work in a transaction that also enforces retention.
+func (s *session) change(ctx context.Context, work func(*gorm.DB) error) error {
+	return s.use(ctx, func() error {
+		return s.db.Transaction(func(tx *gorm.DB) error {
+			if err := work(tx); err != nil {
+				return err
+			}
+			return s.prune(tx)
+		})
+	})
+}
+
+func (s *session) observe(tx *gorm.DB, run Run) error {
+	row := s.observationOf(run)
+	return tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&row).Error
+}
+
+func (s *session) observationOf(run Run) observation {
+	row := observation{
+		ID: run.observationID(), EndedAt: run.EndedAt.Unix(), ExpiresAt: run.EndedAt.AddDate(0, 0, s.RetentionDays).Unix(),
+		Workspace: s.key, Ceiling: s.ceiling(), Shape: string(models.JSON(s.shapeOf(run))),
+	}
+	if s.Objective == digestOnly {
+		row.Wording = models.ShortHash(4, run.Objective)
+	}
+	if s.target() != s.personal.target() {
+		row.Target = s.target()
+	}
+	return row
+}
+
+// ceiling is the most that the workspace's policy lets its runs be used for.
+func (s *session) ceiling() Mode {
+	switch {
+	case s.Mining == off && s.personal.Mining != off, s.Promotion == off && s.personal.Promotion != off:
+		return Observe
+	case s.Promotion != s.personal.Promotion, s.Automatic != s.personal.Automatic:
+		return Reviewed
+	}
+	return cmp.Or(s.requested, Automatic)
+}
+
+func (p *policy) target() Target {
+	if p.DefaultTarget == ManagedWorkspace && !p.PromotionTarget.local() {
+		return ManagedWorkspace
+	}
+	return cmp.Or(p.PromotionTarget, p.DefaultTarget)
+}
+
+func (s *session) shapeOf(run Run) shape {
+	sh := shape{Envelope: run.Envelope, Domains: labels(run.Domains), Tags: labels(run.Tags), Completed: run.Completed}
+	for _, phase := range run.Phases[:min(len(run.Phases), models.MaxPhases)] {
+		kept := phaseShape{Stage: cmp.Or(phase.Stage, models.Implement), Source: phase.Source, UnknownSkill: phase.UnknownSkill, Gate: phase.Gate}
+		if profile.IsSkillID(phase.Primary) {
+			kept.Primary = phase.Primary
+			kept.Supports = slices.DeleteFunc(slices.Clone(phase.Supports), func(id string) bool { return !profile.IsSkillID(id) })
+		}
+		if s.Feedback == withMetadata {
+			kept.GateFailures = phase.GateFailures
+		}
+		sh.Phases = append(sh.Phases, kept)
+	}
+	// Profiles that do not load are reported by routing and stop mining; the run is still worth keeping.
+	if layers, err := profile.Load(s.dir, s.root); err == nil {
+		request := sh.request()
+		request.Objective = run.Objective
+		if match, ok := layers.UserOwned().Match(request); ok {
+			sh.UserRule = ruleKey(match.ProfileID, match.RuleID)
+		}
+	}
+	return sh
+}
+
+func (sh *shape) request() profile.Request {
+	request := profile.Request{Domains: sh.Domains, Tags: sh.Tags, Envelope: sh.Envelope}
+	for _, phase := range sh.Phases {
+		request.Stages = append(request.Stages, phase.Stage)
+	}
+	return request
+}
+
+func ruleKey(profileID, ruleID string) string { return models.ShortHash(12, profileID, ruleID) }
+
+// labels keeps the values that a rule could name. Anything else may be prose.
+func labels(values []string) []string {
+	var kept []string
+	for _, value := range values {
+		if value = strings.ToLower(value); len(kept) < maxLabels && profile.IsIdentifier(value) && !slices.Contains(kept, value) {
+			kept = append(kept, value)
+		}
+	}
+	return kept
+}
