@@ -1,0 +1,163 @@
+package rank
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/signalbox-mcp/signalbox/internal/skills/words"
+	"github.com/signalbox-mcp/signalbox/models"
+)
+
+// Query is the work that needs a skill.
+type Query struct {
+	Text string
+	// Stage may be empty.
+	Stage models.Stage
+	// Context is the whole request when Text is one phase's part of it, such as "implement it".
+	Context string
+}
+
+// The weights of a request's words, beside 1 for a subject word of its own prose.
+const (
+	commonWeight  = 0.65 // everyday and craft words
+	pairWeight    = 0.7  // two words in a row
+	pastedWeight  = 0.25 // words found only in fenced code
+	contextWeight = 0.3  // words of the other phases
+	variantWeight = 0.4  // a word's parts, further translations and related words
+)
+
+// origin is where in a query a clue comes from.
+type origin int
+
+const (
+	fromText origin = iota
+	fromPasted
+	fromContext
+	fromStage
+)
+
+// A clue is one thing to look for. A document scores by the best of its forms.
+type clue struct {
+	word   words.Word
+	origin origin
+	pair   bool
+	weight float64
+	forms  []form
+}
+
+type form struct {
+	key    key
+	weight float64
+	// found holds the form's postings in each of the pool's indexes.
+	found  []postings
+	rarity rarity
+}
+
+// request is a Query, read.
+type request struct {
+	clues []clue
+	// seen holds where each term and pair was first found.
+	seen map[key]origin
+	// stage is the query's stage if it can be relied on, and named the stages that its own text speaks of.
+	stage, named StageSet
+	// asked is the kind of work that is wanted, for which a general skill will do.
+	asked   StageSet
+	isPhase bool
+	// hasSubject is false for "implement it", whose subject lies in the context.
+	hasSubject bool
+	languages  []string
+}
+
+func read(q Query) *request {
+	r := &request{seen: map[key]origin{}}
+	reader := words.NewReader()
+	prose, pasted := splitFences(q.Text)
+	own := slices.Clone(reader.Read(prose))
+	r.add(own, fromText, 1)
+	r.add(reader.Read(pasted), fromPasted, pastedWeight)
+	r.named, r.hasSubject = stagesIn(own), slices.ContainsFunc(own, isSubject)
+	// "Add tests for billing" asks for tests, and "fix the typo in the tests" does not.
+	opening := slices.IndexFunc(own, func(w words.Word) bool { return isSubject(w) || stageOf(w) != 0 && !isCode(w) })
+	opensWith := stagesIn(own[:opening+1])
+	r.isPhase = q.Context != "" && strings.TrimSpace(q.Context) != strings.TrimSpace(q.Text)
+	if !r.isPhase {
+		// A lone request counts as implement when nothing else can be told, so only its own words confirm its stage.
+		r.stage = setOf(q.Stage) & r.named
+		r.asked = r.stage | opensWith
+		return r
+	}
+	prose, _ = splitFences(strings.Replace(q.Context, q.Text, "\n", 1))
+	others := reader.Read(prose)
+	if strings.Contains(q.Context, q.Text) {
+		// In "implement the design", the design is another phase's work.
+		r.named &^= stagesIn(others)
+	}
+	r.stage = setOf(q.Stage)
+	r.asked = r.stage | opensWith&r.named
+	r.add(slices.DeleteFunc(others, func(w words.Word) bool { return stageOf(w) != 0 }), fromContext, contextWeight)
+	stage := clue{word: words.Word{Text: string(q.Stage)}, origin: fromStage, weight: 1}
+	for _, term := range words.OfStage(q.Stage) {
+		stage.forms = append(stage.forms, form{key: keyOf(term), weight: 1})
+	}
+	r.clues = append(r.clues, stage)
+	return r
+}
+
+// maxClues bounds the work for a very long request, whose start says what it is about.
+const maxClues = 1000
+
+func (r *request) add(found []words.Word, from origin, weight float64) {
+	for i, word := range found {
+		if len(r.clues) >= maxClues {
+			return
+		}
+		if term := keyOf(word.Term); r.first(term, from) {
+			c := clue{word: word, origin: from, weight: weight, forms: []form{{key: term, weight: 1}}}
+			if word.Kind != words.Topic && word.Kind != words.Language {
+				c.weight *= commonWeight
+			}
+			for _, variant := range slices.Concat(word.Also, words.Related(word.Term)) {
+				if variant != word.Term {
+					c.forms = append(c.forms, form{key: keyOf(variant), weight: variantWeight})
+				}
+			}
+			r.clues = append(r.clues, c)
+			if word.Kind == words.Language {
+				r.languages = append(r.languages, word.Term)
+			}
+		}
+		if i > 0 && word.Follows && from != fromContext {
+			if pair := pairKey(found[i-1].Term, word.Term); r.first(pair, from) {
+				r.clues = append(r.clues, clue{origin: from, pair: true, weight: weight * pairWeight, forms: []form{{key: pair, weight: 1}}})
+			}
+		}
+	}
+}
+
+func (r *request) first(term key, from origin) bool {
+	_, seen := r.seen[term]
+	if !seen {
+		r.seen[term] = from
+	}
+	return !seen
+}
+
+// share is the part of some space-parted terms that the request's own prose has.
+func (r *request) share(terms string) float64 {
+	var has, all float64
+	for term := range strings.FieldsSeq(terms) {
+		all++
+		if from, ok := r.seen[keyOf(term)]; ok && from == fromText {
+			has++
+		}
+	}
+	return has / max(all, 1)
+}
+
+func splitFences(text string) (prose, fenced string) {
+	var parts [2][]string
+	for i, part := range strings.Split(text, "```") {
+		parts[i%2] = append(parts[i%2], part)
+	}
+	return strings.Join(parts[0], "\n"), strings.Join(parts[1], "\n")
+}
