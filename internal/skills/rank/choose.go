@@ -107,7 +107,7 @@ func (p *Pool) markFits(r *request, matches []Match) {
 	bestFailed, anyFits := false, false
 	for i := range matches {
 		match, profile := matches[i], p.profile(matches[i].Member)
-		if r.isOffStage(profile) || r.isExcluded(profile) || bestFailed && !r.asksFor(profile) {
+		if r.isOffStage(profile) || r.isExcluded(profile) || bestFailed && !p.isAskedFor(r, match.Member) {
 			continue
 		}
 		match.Fits = p.fits(r, match.Member)

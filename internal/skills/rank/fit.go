@@ -20,9 +20,6 @@ const (
 
 // information is how much a word says about what a request needs.
 func information(word words.Word) float64 {
-	if stageOf(word) != 0 {
-		return 0.6
-	}
 	return [...]float64{words.Everyday: 0.15, words.Craft: 0.6, words.Language: 0.6, words.Fragment: 0.5, words.Topic: 1}[word.Kind]
 }
 
@@ -42,7 +39,7 @@ func (p *Pool) covers(r *request, slot int, from origin) bool {
 			all += information(c.word)
 			if use != 0 {
 				matched += information(c.word) * prominence(use) * math.Sqrt(f.weight)
-				beyondStage = beyondStage || stageOf(c.word) == 0 && c.word.Kind != words.Everyday
+				beyondStage = beyondStage || c.word.Kind > words.Craft || c.word.Kind == words.Craft && stageOf(c.word) == 0
 			}
 		case use&inHead != 0:
 			matched, beyondStage = matched+0.5, true
@@ -82,7 +79,7 @@ func (p *Pool) subjects(r *request, slot int, places posting) []*clue {
 func (p *Pool) fits(r *request, slot int) bool {
 	profile := p.profile(slot)
 	switch {
-	case p.covers(r, slot, fromText), r.asksFor(profile):
+	case p.covers(r, slot, fromText), p.isAskedFor(r, slot):
 		return true
 	case !r.isPhase:
 		return false
@@ -92,13 +89,24 @@ func (p *Pool) fits(r *request, slot int) bool {
 	return !r.hasSubject && p.covers(r, slot, fromContext)
 }
 
-// asksFor is true of a general skill for the kind of work that is wanted, unless it is for another programming language.
-func (r *request) asksFor(profile *Profile) bool {
-	if !profile.General || profile.Stages&r.asked == 0 {
+// isAskedFor is true of a general skill for the kind of work that is wanted, unless it is for another programming language.
+func (p *Pool) isAskedFor(r *request, slot int) bool {
+	profile := p.profile(slot)
+	if !profile.General || profile.Stages&r.stage == 0 && !p.answersOpening(r, slot) {
 		return false
 	}
 	return profile.Languages == "" || len(r.languages) == 0 ||
 		slices.ContainsFunc(strings.Fields(profile.Languages), func(language string) bool { return slices.Contains(r.languages, language) })
+}
+
+// answersOpening is true of a skill for the work that the request opens with, which calls it by the same word.
+func (p *Pool) answersOpening(r *request, slot int) bool {
+	i := slices.IndexFunc(r.clues, func(c clue) bool { return c.word.Term == r.opening.Term })
+	if i < 0 || p.profile(slot).Stages&stageOf(r.opening)&r.named == 0 {
+		return false
+	}
+	_, use, _ := p.use(&r.clues[i], slot)
+	return use&(inName|inLead) != 0
 }
 
 // isOffStage is true of a skill that is plainly for a stage that the request is not at and does not speak of.

@@ -60,8 +60,8 @@ type request struct {
 	seen map[key]origin
 	// stage is the query's stage if it can be relied on, and named the stages that its own text speaks of.
 	stage, named StageSet
-	// asked is the kind of work that is wanted, for which a general skill will do.
-	asked   StageSet
+	// opening is the word for a stage that the text opens with, if it does.
+	opening words.Word
 	isPhase bool
 	// hasSubject is false for "implement it", whose subject lies in the context.
 	hasSubject bool
@@ -76,14 +76,11 @@ func read(q Query) *request {
 	r.add(own, fromText, 1)
 	r.add(reader.Read(pasted), fromPasted, pastedWeight)
 	r.named, r.hasSubject = stagesIn(own), slices.ContainsFunc(own, isSubject)
-	// "Add tests for billing" asks for tests, and "fix the typo in the tests" does not.
-	opening := slices.IndexFunc(own, func(w words.Word) bool { return isSubject(w) || stageOf(w) != 0 && !isCode(w) })
-	opensWith := stagesIn(own[:opening+1])
+	r.opening = openingOf(own)
 	r.isPhase = q.Context != "" && strings.TrimSpace(q.Context) != strings.TrimSpace(q.Text)
 	if !r.isPhase {
 		// A lone request counts as implement when nothing else can be told, so only its own words confirm its stage.
 		r.stage = setOf(q.Stage) & r.named
-		r.asked = r.stage | opensWith
 		return r
 	}
 	prose, _ = splitFences(strings.Replace(q.Context, q.Text, "\n", 1))
@@ -93,7 +90,6 @@ func read(q Query) *request {
 		r.named &^= stagesIn(others)
 	}
 	r.stage = setOf(q.Stage)
-	r.asked = r.stage | opensWith&r.named
 	r.add(slices.DeleteFunc(others, func(w words.Word) bool { return stageOf(w) != 0 }), fromContext, contextWeight)
 	stage := clue{word: words.Word{Text: string(q.Stage)}, origin: fromStage, weight: 1}
 	for _, term := range words.OfStage(q.Stage) {
@@ -101,6 +97,16 @@ func read(q Query) *request {
 	}
 	r.clues = append(r.clues, stage)
 	return r
+}
+
+// openingOf finds "tests" in "add tests for billing", and nothing in "fix the typo in the tests"
+// or in "I'm building a shop", which only sets the scene.
+func openingOf(found []words.Word) words.Word {
+	i := slices.IndexFunc(found, func(w words.Word) bool { return isSubject(w) || stageOf(w) != 0 && !isCode(w) })
+	if i < 0 || isSubject(found[i]) || strings.HasSuffix(found[i].Text, "ing") || strings.HasSuffix(found[i].Text, "ed") {
+		return words.Word{}
+	}
+	return found[i]
 }
 
 // maxClues bounds the work for a very long request, whose start says what it is about.
