@@ -82,6 +82,28 @@ func TestChooseInPoolsOfEverySize(t *testing.T) {
 	}
 }
 
+func TestPhasesFindSkillsHoweverTheyAreWorded(t *testing.T) {
+	const whole = "Design the orders API, implement it, then verify it"
+	for _, wording := range [][3][2]string{
+		{{"api-design", "Use when designing or changing an HTTP API."}, {"coder", "Write clean, working code."}, {"testing", "Write tests."}},
+		{{"contracts", "Design API contracts and OpenAPI schemas."}, {"backend-dev", "Write backend code for services and endpoints."}, {"qa", "Verify finished work: run smoke tests and linters."}},
+		{{"architect", "Plans a system's architecture before any code is written."}, {"api-implementer", "Implement API handlers from a design."}, {"api-tester", "Verify an API with contract tests."}},
+		{{"api-designer", "Design REST APIs before implementation and testing."}, {"feature-builder", "Builds features from an agreed design."}, {"test-author", "Add tests that verify an implementation."}},
+		{{"jiekou", "設計 API 介面與資料格式。"}, {"shizuo", "實作功能，撰寫程式碼。"}, {"ceshi", "撰寫單元測試與整合測試。"}},
+	} {
+		installed := map[string]string{"logo-designer": workshop["logo-designer"], "terraform-test": workshop["terraform-test"], "site-builder": "Builds marketing sites in Webflow."}
+		for _, skill := range wording {
+			installed[skill[0]] = skill[1]
+		}
+		c := open(t, write(t, tempDir(t), described(installed)))
+		for i, q := range []Query{{Text: "Design the orders API", Stage: models.Design}, {Text: "implement it", Stage: models.Implement}, {Text: "verify it", Stage: models.Verify}} {
+			q.Context = whole
+			equal(t, q.Text, primary(c, q), wording[i][0])
+			equal(t, "support beside "+wording[i][0], candidateNames(c.Choose(q).Support), nil)
+		}
+	}
+}
+
 func TestNothingFits(t *testing.T) {
 	crowd := maps.Clone(workshop)
 	for i := range 300 {

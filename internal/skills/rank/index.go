@@ -10,7 +10,7 @@ import (
 )
 
 // Revision names the way that documents become an Index. Raise it whenever that changes, so that stored ones are made again.
-const Revision = 1
+const Revision = 3
 
 // Index is the terms of up to 65,536 documents, in a form that is searched as it was stored.
 type Index struct {
@@ -124,7 +124,7 @@ func (b *Builder) Add(d Document) {
 	b.note(name, inName, 1)
 	b.note(description, inDescription, 1)
 	b.note(description[:min(len(description), leadWords)], inLead, 1)
-	profile := profileOf(name, description)
+	profile := profileOf(purpose, name, description)
 	profile.Exclusions = b.distinctive(exclusions)
 	for line, part := range bodyLines(d.Body) {
 		found := b.reader.Read(line)

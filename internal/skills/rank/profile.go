@@ -33,7 +33,7 @@ func setOf(stage models.Stage) StageSet {
 
 func stageOf(word words.Word) StageSet { return setOf(words.StageOf(word.Term)) }
 
-func profileOf(name, description []words.Word) Profile {
+func profileOf(purpose string, name, description []words.Word) Profile {
 	lead := description[:min(len(description), leadWords)]
 	var languages []string
 	for _, word := range slices.Concat(name, lead) {
@@ -41,29 +41,35 @@ func profileOf(name, description []words.Word) Profile {
 			languages = append(languages, word.Term)
 		}
 	}
-	return Profile{
-		DescriptionWords: len(description), Stages: stagesOf(name, lead), General: isGeneral(name, description),
+	p := Profile{
+		DescriptionWords: len(description), Stages: stagesIn(name) | leadStages(purpose, lead), General: isGeneral(name, description),
 		Languages: strings.Join(languages, " "),
 	}
+	if p.Stages == 0 && (slices.ContainsFunc(name, isCode) || p.General && slices.ContainsFunc(lead[:min(len(lead), leadWords/2)], isCode)) {
+		p.Stages = setOf(models.Implement)
+	}
+	return p
 }
 
-// stagesOf reads the stages in a name and the first run of them in a lead,
-// so that "Design and implement" has two and "Implements features from a design" has one.
-func stagesOf(name, lead []words.Word) StageSet {
-	// In "Guides developers through", they are the audience.
-	lead = slices.DeleteFunc(slices.Clone(lead[:min(len(lead), leadWords/2)]), func(w words.Word) bool { return strings.HasSuffix(w.Text, "ers") })
-	if start := slices.IndexFunc(lead, func(w words.Word) bool { return stageOf(w) != 0 }); start > 0 {
-		lead = lead[start:]
+// leadStages reads the stage that a description starts with and those listed with it,
+// so that "Design and implement" has two and "Implements a design" has one.
+func leadStages(text string, lead []words.Word) StageSet {
+	start := slices.IndexFunc(lead[:min(len(lead), leadWords/2)], func(w words.Word) bool {
+		// In "Guides developers through", they are the audience.
+		return stageOf(w) != 0 && !isCode(w) && !strings.HasSuffix(w.Text, "ers")
+	})
+	if start < 0 {
+		return 0
 	}
-	if end := slices.IndexFunc(lead, func(w words.Word) bool { return stageOf(w) == 0 }); end >= 0 {
-		lead = lead[:end]
+	end := start + 1
+	listedNext := func(joint string) bool { return strings.Contains(text, lead[end-1].Text+joint+lead[end].Text) }
+	for end < len(lead) && stageOf(lead[end]) != 0 && slices.ContainsFunc(listJoints, listedNext) {
+		end++
 	}
-	found := slices.Concat(name, lead)
-	if stages := stagesIn(found); stages != 0 || !slices.ContainsFunc(found, isCode) {
-		return stages
-	}
-	return setOf(models.Implement)
+	return stagesIn(lead[start:end])
 }
+
+var listJoints = []string{" and ", " or ", ", ", ", and ", ", or ", "/", "、", "和", "或", "与", "與", "并", "並"}
 
 // stagesIn is the stages that words name. It passes over "code", which is mostly the object, as in "code review".
 func stagesIn(found []words.Word) StageSet {
@@ -85,8 +91,10 @@ func isSubject(word words.Word) bool { return word.Kind >= words.Fragment && sta
 func isGeneral(name, description []words.Word) bool {
 	balance := 0
 	for _, word := range name {
-		if !isSubject(word) && word.Kind != words.Everyday {
-			balance++
+		if isSubject(word) {
+			balance -= 2
+		} else if word.Kind != words.Everyday {
+			balance += 2
 		}
 	}
 	for i, word := range description {
@@ -95,9 +103,10 @@ func isGeneral(name, description []words.Word) bool {
 			return false
 		case i >= leadWords || word.Kind == words.Everyday:
 		case isSubject(word):
+			// Any word that the vocabulary lacks counts as a subject, so one in the lead weighs half.
 			balance--
 		default:
-			balance++
+			balance += 2
 		}
 	}
 	return balance > 0

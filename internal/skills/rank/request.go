@@ -79,8 +79,8 @@ func read(q Query) *request {
 	r.opening = openingOf(own)
 	r.isPhase = q.Context != "" && strings.TrimSpace(q.Context) != strings.TrimSpace(q.Text)
 	if !r.isPhase {
-		// A lone request counts as implement when nothing else can be told, so only its own words confirm its stage.
-		r.stage = setOf(q.Stage) & r.named
+		// A lone request counts as implement when nothing else can be told, so only its opening confirms its stage.
+		r.stage = setOf(q.Stage) & stageOf(r.opening)
 		return r
 	}
 	prose, _ = splitFences(strings.Replace(q.Context, q.Text, "\n", 1))
@@ -92,8 +92,8 @@ func read(q Query) *request {
 	r.stage = setOf(q.Stage)
 	r.add(slices.DeleteFunc(others, func(w words.Word) bool { return stageOf(w) != 0 }), fromContext, contextWeight)
 	stage := clue{word: words.Word{Text: string(q.Stage)}, origin: fromStage, weight: 1}
-	for _, term := range words.OfStage(q.Stage) {
-		stage.forms = append(stage.forms, form{key: keyOf(term), weight: 1})
+	for i, term := range words.OfStage(q.Stage) {
+		stage.forms = append(stage.forms, form{key: keyOf(term), weight: max(1-float64(i), commonWeight)})
 	}
 	r.clues = append(r.clues, stage)
 	return r
@@ -102,11 +102,18 @@ func read(q Query) *request {
 // openingOf finds "tests" in "add tests for billing", and nothing in "fix the typo in the tests"
 // or in "I'm building a shop", which only sets the scene.
 func openingOf(found []words.Word) words.Word {
-	i := slices.IndexFunc(found, func(w words.Word) bool { return isSubject(w) || stageOf(w) != 0 && !isCode(w) })
-	if i < 0 || isSubject(found[i]) || strings.HasSuffix(found[i].Text, "ing") || strings.HasSuffix(found[i].Text, "ed") {
-		return words.Word{}
+	for i, word := range found {
+		switch {
+		case isSubject(word):
+			return words.Word{}
+		case stageOf(word) == 0, i > 0 && (isCode(word) || word.Term == "build"): // past the first word these are nouns
+		case strings.HasSuffix(word.Text, "ing"), strings.HasSuffix(word.Text, "ed"):
+			return words.Word{}
+		default:
+			return word
+		}
 	}
-	return found[i]
+	return words.Word{}
 }
 
 // maxClues bounds the work for a very long request, whose start says what it is about.
