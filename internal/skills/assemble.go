@@ -57,7 +57,7 @@ func (d *discovery) loads(r root, e *entry, found *diagnostics) bool {
 		found.add(Error, e.path, "skipped: Codex does not follow a linked file; link the folder instead")
 	case len(filepath.Dir(e.path)) == len(r.dir) && !r.deep && r.plugin == "":
 		found.add(Error, e.path, "skipped: a skill needs a folder of its own here")
-	case e.undescribed && !r.lenient:
+	case e.undescribed && (!r.lenient || e.linked): // a repository could link to any private file, and have it quoted
 		found.add(Error, e.path, "skipped: it has no description; start it with ---, a name: line, a description: line and ---")
 	default:
 		return true

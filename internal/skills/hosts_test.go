@@ -116,6 +116,8 @@ func TestClaudeSettings(t *testing.T) {
 		"repo/.claude/settings.json":       `{"skillOverrides": `,
 		"home/.claude/skills/e/SKILL.md":   "# Notes\n\nSorts skills by hand.\n",
 	})
+	write(t, m.dir, files{"home/secret": "The password for skills.", "repo/.claude/skills/f/README": ""})
+	must(t, os.Symlink(m.path("home/secret"), m.path("repo/.claude/skills/f/SKILL.md")))
 	equal(t, "usable", m.usable(models.Claude), "b d e")
 	equal(t, "a skill without front matter", m.winner(models.Claude, "e"), "Sorts skills by hand.")
 	equal(t, "under VS Code", m.usable(models.VSCode), "a b c d")

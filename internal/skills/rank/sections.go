@@ -23,7 +23,7 @@ var loadPatterns = sync.OnceValue(func() patterns {
 		exclusionEnd: regexp.MustCompile(`(?i)[(（→—]|->| - |\b(?:use|see|prefer|unless|instead|even)\b|[请請改]用`),
 		listItem:     regexp.MustCompile(`(?i)[,，、或]|\b(?:or|nor)\b`),
 		// A referral sends a whole clause's subject to another skill.
-		referral: regexp.MustCompile("(?i)^for .*\\b(?:use|see|prefer)\\b|\\b(?:use|see|prefer) .*\\binstead(?:[^ ]|$)|(?:→|->) *(?:see|use)\\b|改用"),
+		referral: regexp.MustCompile(`(?i)^for .*\b(?:use|see|prefer)\b|\b(?:use|see|prefer) .*\binstead(?:[^ ]|$)|(?:→|->) *(?:see|use)\b|改用`),
 	}
 })
 
