@@ -44,7 +44,7 @@ func (s *skillSource) catalog(a *app) (*skills.Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	library := skills.NewLibrary(dir.Path("cache"), cfg.SkillDirs)
+	library := skills.NewLibrary(dir.Path("cache", "skills"), cfg.SkillDirs)
 	if s.dir != "" {
 		return library.Folder(s.dir)
 	}
