@@ -2,6 +2,7 @@ package capability
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -81,18 +82,19 @@ func TestValidate(t *testing.T) {
 		"other content":              {func(p *Proposal, _ *Facts) { p.Primary.Fingerprint = "x" }, []string{"capability-fingerprint-mismatch"}},
 		"edited since": {
 			func(_ *Proposal, f *Facts) {
-				f.Installed = func(string) (skills.Skill, bool) { return skills.Skill{Digest: "new"}, true }
+				f.Installed = func(id string) (skills.Skill, bool) { return skills.Skill{ID: id, Digest: "new"}, true }
 			},
 			[]string{"content-preflight-unavailable"},
 		},
-		"other policy":     {func(p *Proposal, _ *Facts) { p.Primary.PolicyDigest = "x" }, []string{"policy-digest-mismatch"}},
-		"claimed the user": {func(p *Proposal, _ *Facts) { p.Primary.Origin = "user-explicit" }, []string{"selection-authority-unverified"}},
-		"claimed safety":   {func(p *Proposal, _ *Facts) { p.Primary.Origin = "safety-runtime-required" }, []string{"selection-authority-unverified"}},
-		"from a profile":   {func(p *Proposal, _ *Facts) { p.Primary.Origin = "developer-required" }, nil},
-		"not the user's":   {func(_ *Proposal, f *Facts) { lock(f, models.LockUse, "skill:disk") }, []string{"explicit-primary-mismatch"}},
-		"only":             {func(p *Proposal, f *Facts) { lock(f, models.LockOnly, "skill:seen"); p.Supports = support }, []string{"support-forbidden"}},
-		"all":              {func(_ *Proposal, f *Facts) { lock(f, models.LockAll, "skill:seen", "skill:disk") }, []string{"explicit-coverage-missing"}},
-		"consented":        {func(p *Proposal, f *Facts) { grant(f, models.ProposalApproved); p.Supports = support }, nil},
+		"other policy":               {func(p *Proposal, _ *Facts) { p.Primary.PolicyDigest = "x" }, []string{"policy-digest-mismatch"}},
+		"claimed the user":           {func(p *Proposal, _ *Facts) { p.Primary.Origin = "user-explicit" }, []string{"selection-authority-unverified"}},
+		"claimed safety":             {func(p *Proposal, _ *Facts) { p.Primary.Origin = "safety-runtime-required" }, []string{"selection-authority-unverified"}},
+		"from a profile":             {func(p *Proposal, _ *Facts) { p.Primary.Origin = "developer-required" }, nil},
+		"not the user's":             {func(_ *Proposal, f *Facts) { lock(f, models.LockUse, "skill:disk") }, []string{"explicit-primary-mismatch"}},
+		"locked by another spelling": {func(_ *Proposal, f *Facts) { lock(f, models.LockOnly, "skill:SEEN") }, nil},
+		"only":                       {func(p *Proposal, f *Facts) { lock(f, models.LockOnly, "skill:seen"); p.Supports = support }, []string{"support-forbidden"}},
+		"all":                        {func(_ *Proposal, f *Facts) { lock(f, models.LockAll, "skill:seen", "skill:disk") }, []string{"explicit-coverage-missing"}},
+		"consented":                  {func(p *Proposal, f *Facts) { grant(f, models.ProposalApproved); p.Supports = support }, nil},
 		"consent rejected": {
 			func(p *Proposal, f *Facts) {
 				grant(f, models.ProposalRejected)
@@ -113,7 +115,10 @@ func TestValidate(t *testing.T) {
 			Phase: &models.Phase{Version: 2, Routes: []models.Route{route}}, Now: noon,
 			Snapshot: Take("c", installed, loaded, []Claim{{ID: "mcp:x", Kind: "mcp-tool", Exposure: Exposed}}, noon),
 			Installed: func(id string) (skills.Skill, bool) {
-				return installed[slices.IndexFunc(installed, func(s skills.Skill) bool { return s.ID == id })], true
+				if i := slices.IndexFunc(installed, func(s skills.Skill) bool { return strings.EqualFold(s.ID, id) }); i >= 0 {
+					return installed[i], true
+				}
+				return skills.Skill{}, false
 			},
 		}
 		proposal := Proposal{SnapshotID: facts.Snapshot.ID, Primary: Selection{ID: "skill:seen"}, Risk: "R1", ActionDigest: models.Digest([]byte("edit"))}

@@ -67,6 +67,19 @@ func (v *validation) require(holds bool, code, id, format string, args ...any) {
 	}
 }
 
+// canonical is a skill's own ID, since locks and profiles may call it by its folder or in another case.
+func (v *validation) canonical(id string) string {
+	if skill, installed := v.Installed(id); installed {
+		return skill.ID
+	}
+	return id
+}
+
+func (v *validation) among(ids []string, id string) bool {
+	id = v.canonical(id)
+	return slices.ContainsFunc(ids, func(other string) bool { return v.canonical(other) == id })
+}
+
 func (v *validation) general() {
 	v.require(v.SnapshotID != "" && v.SnapshotID == v.Snapshot.ID, "snapshot-identity-mismatch", "",
 		"send the ID from this conversation's latest sync_runtime_context")
@@ -80,7 +93,7 @@ func (v *validation) general() {
 }
 
 func (v *validation) usable(s Selection) {
-	c, found := v.Snapshot.find(s.ID)
+	c, found := v.Snapshot.find(v.canonical(s.ID))
 	if v.require(found, "capability-not-in-snapshot", s.ID, "use a canonical_id from sync_runtime_context"); !found {
 		return
 	}
@@ -105,7 +118,7 @@ func (v *validation) authorised(s Selection) {
 	case "user-explicit":
 		verified = v.locked(s.ID)
 	case "developer-required":
-		verified = (route.Source == models.FromWorkspace || route.Source == models.FromPersonal) && slices.Contains(route.SkillIDs(), s.ID)
+		verified = (route.Source == models.FromWorkspace || route.Source == models.FromPersonal) && v.among(route.SkillIDs(), s.ID)
 	}
 	v.require(verified, "selection-authority-unverified", s.ID, "neither the user's lock nor a profile gives it the origin %q", models.Clip(s.Origin, 40))
 }
@@ -123,12 +136,12 @@ func (v *validation) grants() {
 	}
 	for _, s := range v.selections() {
 		listed := v.GrantRefs == nil || slices.Contains(v.GrantRefs, s.GrantRef)
-		v.require(s.GrantRef == "" || listed && slices.Contains(approved(s.GrantRef), s.ID), code, s.ID,
+		v.require(s.GrantRef == "" || listed && v.among(approved(s.GrantRef), s.ID), code, s.ID,
 			"its grant must be in consent_grant_refs, and approve it for this phase")
 	}
 }
 
-func (v *validation) locked(id string) bool { return slices.Contains(v.Phase.Run.Lock.SkillIDs, id) }
+func (v *validation) locked(id string) bool { return v.among(v.Phase.Run.Lock.SkillIDs, id) }
 
 func (v *validation) lock() {
 	mode := v.Phase.Run.Lock.Mode
@@ -137,11 +150,11 @@ func (v *validation) lock() {
 		if mode == models.LockOnly {
 			v.require(v.locked(s.ID), "support-forbidden", s.ID, "the user allowed only their own skills")
 		} else {
-			v.require(v.locked(s.ID) || slices.Contains(v.Phase.Consent.Granted(), s.ID), "support-consent-missing", s.ID, "call propose_support_consent first")
+			v.require(v.locked(s.ID) || v.among(v.Phase.Consent.Granted(), s.ID), "support-consent-missing", s.ID, "call propose_support_consent first")
 		}
 	}
 	for _, id := range v.Phase.Route().SkillIDs() {
-		selected := slices.ContainsFunc(v.selections(), func(s Selection) bool { return s.ID == id })
+		selected := slices.ContainsFunc(v.selections(), func(s Selection) bool { return v.canonical(s.ID) == v.canonical(id) })
 		v.require(selected || mode != models.LockAll || !v.locked(id), "explicit-coverage-missing", id, "the user wants all their skills used, and this one falls to this phase")
 	}
 }
@@ -160,6 +173,6 @@ func (v *validation) dispositions() {
 		}
 	}
 	for _, id := range v.Phase.Run.Lock.SkillIDs {
-		v.require(slices.Contains(accounted, id), "explicit-disposition-missing", id, "each of the user's skills needs a disposition")
+		v.require(v.among(accounted, id), "explicit-disposition-missing", id, "each of the user's skills needs a disposition")
 	}
 }

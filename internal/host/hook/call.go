@@ -28,9 +28,15 @@ func readCall(tool string, p payload) Call {
 			RunID   string `json:"workflow_run_id"`
 			PhaseID string `json:"phase_id"`
 		} `json:"work_item"`
+		OtherWindow bool `json:"other_window"`
 	}
 	_ = json.Unmarshal([]byte(resultText(p.ToolResponse)), &result) // an error's text hands out nothing
-	return Call{ID: p.ToolUseID, Tool: tool, Args: p.ToolInput, RunID: result.Item.RunID, PhaseID: result.Item.PhaseID}
+	call := Call{ID: p.ToolUseID, Tool: tool, Args: p.ToolInput}
+	// Looking at another window's work is not taking it up.
+	if !result.OtherWindow {
+		call.RunID, call.PhaseID = result.Item.RunID, result.Item.PhaseID
+	}
+	return call
 }
 
 // resultText unwraps a tool's JSON: Claude Code sends it as a string or as

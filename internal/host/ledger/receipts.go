@@ -91,40 +91,60 @@ func (l Ledger) Lease(place Place, conversation string, primary Load, actionDige
 // Claim presents a receipt for a call.
 type Claim struct {
 	Place
-	Conversation, ReceiptID string
+	Conversation string
+	// ReceiptID is empty to present whichever receipt counts.
+	ReceiptID string
 	// Call identifies the call, so that its retry is not taken for a second use.
 	Call string
 	// Current reports whether a skill still has the content that was loaded.
 	Current func(Load) bool
 }
 
+// Rejection says why no receipt counts for a claim.
+type Rejection string
+
+func (r Rejection) Error() string { return "no activation receipt counts: " + string(r) }
+
+func (c Claim) judge(r Receipt) error {
+	switch {
+	case r.Conversation != c.Conversation:
+		return Rejection("it belongs to another conversation")
+	case r.SpentOn != "":
+		return Rejection("it has been used")
+	case !c.Current(r.Load):
+		return Rejection(r.SkillID + " has changed since it was loaded")
+	}
+	return nil
+}
+
 // Spend uses a receipt up. It returns the function that gives it back, for a call that is then refused.
 func (l Ledger) Spend(claim Claim) (refund func() error, err error) {
-	var before string
-	mark := func(call string, check func(Receipt) string) error {
-		return update(l, l.phasePath(claim.Place), func(p *phase) error {
-			problem := "no hook issued it for this phase"
-			if i := slices.IndexFunc(p.Receipts, func(r Receipt) bool { return r.ID == claim.ReceiptID }); i >= 0 {
-				if problem = check(p.Receipts[i]); problem == "" {
-					before, p.Receipts[i].SpentOn = p.Receipts[i].SpentOn, call
-					return nil
-				}
-			}
-			return models.Refuse(models.CapabilityUnavailable, "activation receipt %q does not count: %s", models.Clip(claim.ReceiptID, 80), problem).
-				Needs("activation-receipt-verifier").Try("Load the phase's skill again, and send the receipt that the hook then reports.")
-		})
-	}
-	err = mark(claim.Call, func(r Receipt) string {
-		switch {
-		case r.Conversation != claim.Conversation:
-			return "it belongs to another conversation"
-		case r.SpentOn == claim.Call:
-		case r.SpentOn != "":
-			return "it has been used"
-		case !claim.Current(r.Load):
-			return r.SkillID + " has changed since it was loaded"
+	spent := ""
+	err = update(l, l.phasePath(claim.Place), func(p *phase) error {
+		named := func(r Receipt) bool { return claim.ReceiptID == "" || claim.ReceiptID == r.ID }
+		if slices.ContainsFunc(p.Receipts, func(r Receipt) bool {
+			return named(r) && r.SpentOn == claim.Call && r.Conversation == claim.Conversation
+		}) {
+			return nil
 		}
-		return ""
+		var verdict error = Rejection("no hook has issued it for this phase")
+		for i, r := range p.Receipts {
+			if !named(r) {
+				continue
+			}
+			if verdict = claim.judge(r); verdict == nil {
+				spent, p.Receipts[i].SpentOn = r.ID, claim.Call
+				break
+			}
+		}
+		return verdict
 	})
-	return func() error { return mark(before, func(Receipt) string { return "" }) }, err
+	return func() error {
+		return update(l, l.phasePath(claim.Place), func(p *phase) error {
+			if i := slices.IndexFunc(p.Receipts, func(r Receipt) bool { return r.ID == spent }); i >= 0 {
+				p.Receipts[i].SpentOn = ""
+			}
+			return nil
+		})
+	}, err
 }
