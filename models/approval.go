@@ -32,4 +32,6 @@ func (p *Phase) DecideApproval(ruling Ruling, now time.Time) {
 }
 
 // AwaitsPerson reports whether an approval or a consent is open.
-func (p *Phase) AwaitsPerson() bool { return p.Status == AwaitingApproval || p.Consent.Pending() != nil }
+func (p *Phase) AwaitsPerson() bool {
+	return p.Status == AwaitingApproval || p.Consent.Pending() != nil
+}

@@ -124,7 +124,7 @@ func (p *Phase) Admit(cmd Command) (*Receipt, error) {
 }
 
 func (p *Phase) repeatsPassedGate(cmd Command) bool {
-	return cmd.Trigger == Gate && p.Status == Completed && !cmd.deniesSuccess() &&
+	return cmd.Trigger == Gate && p.Status == Completed && !cmd.DeniesSuccess() &&
 		(cmd.ExpectedVersion == nil || *cmd.ExpectedVersion == p.Version-1)
 }
 

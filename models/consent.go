@@ -1,6 +1,7 @@
 package models
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -124,7 +125,30 @@ func (p *Phase) AdmitProposal(proposal Proposal) (*Proposal, error) {
 	if pending := p.Consent.Pending(); pending != nil && pending.Digest == proposal.Digest {
 		return pending, nil
 	}
-	return nil, p.checkProposal(proposal)
+	return nil, cmp.Or(p.Run.Lock.CheckAllowsSupport(), p.checkProposal(proposal))
+}
+
+// CheckAllowsSupport refuses a proposal under a lock that has no use for one.
+func (l Lock) CheckAllowsSupport() error {
+	switch l.Mode {
+	case LockOnly:
+		return Refuse(SupportForbidden, "the user allowed only their own skills").Try("Work with the skills in work_item, then call evaluate_gate.")
+	case "":
+		return Refuse(TransitionNotAllowed, "this run has no explicit_skill_ids, so no skill needs consent").
+			Try("Use the skills that the phase needs, then call evaluate_gate.")
+	}
+	return nil
+}
+
+// NoSuchProposal refuses an unknown proposal ID.
+func NoSuchProposal(id string) error {
+	return Refuse(InvalidArguments, "there is no proposal %q", Clip(id, 200)).Try("Use the proposal_id that propose_support_consent answered.")
+}
+
+// NotTheUsersWord refuses a relayed approval of a proposal that the user was asked about directly.
+func NotTheUsersWord(id string) error {
+	return Refuse(TransitionNotAllowed, "the user was asked directly and has not approved, so a relayed answer does not count").
+		Try("Ask the user to run: signalbox approve %s", id)
 }
 
 func (p *Phase) checkProposal(proposal Proposal) error {
@@ -133,10 +157,6 @@ func (p *Phase) checkProposal(proposal Proposal) error {
 	}
 	routed := p.Route().SkillIDs()
 	switch {
-	case p.Run.Lock.Mode == LockOnly:
-		return refuse(SupportForbidden, "the user allowed only their own skills")
-	case p.Run.Lock.Mode == "":
-		return refuse(TransitionNotAllowed, "this run has no explicit_skill_ids, so no skill needs consent")
 	case p.Status.Ended():
 		return refuse(ConsentStale, "phase %s is %s", p.ID(), p.standing())
 	case p.Status == AwaitingApproval:
@@ -204,8 +224,7 @@ func (p *Phase) AdmitConsent(ruling Ruling) (bool, error) {
 	}
 	proposal := p.Consent.Find(ruling.ProposalID)
 	if proposal == nil {
-		return false, Refuse(InvalidArguments, "there is no proposal %s", Clip(ruling.ProposalID, 200)).
-			Try("Use the proposal_id that propose_support_consent answered.")
+		return false, NoSuchProposal(ruling.ProposalID)
 	}
 	if repeat, err := ruling.Repeats(proposal.Decision); repeat || err != nil {
 		return repeat, err
@@ -221,8 +240,7 @@ func (p *Phase) AdmitConsent(ruling Ruling) (bool, error) {
 		return false, Refuse(StateConflict, "proposal %s is already %s", proposal.ID, proposal.Status).Try("%s", p.WayForward())
 	}
 	if proposal.Direct && ruling.Via == ViaAgent && ruling.Action == Approve {
-		return false, Refuse(TransitionNotAllowed, "the user was asked directly and has not approved, so a relayed answer does not count").
-			Try("Ask the user to run: signalbox approve %s", proposal.ID)
+		return false, NotTheUsersWord(proposal.ID)
 	}
 	return false, nil
 }

@@ -42,7 +42,8 @@ func evidenceDigest(checkIDs []string) string {
 	}{ReportedEvidence, append([]string{}, checkIDs...)}))
 }
 
-func (c Command) deniesSuccess() bool { return c.Succeeded != nil && !*c.Succeeded }
+// DeniesSuccess reports whether the caller said that the work failed.
+func (c Command) DeniesSuccess() bool { return c.Succeeded != nil && !*c.Succeeded }
 
 // bareFailure matches an outcome that says nothing but that the work failed.
 var bareFailure = sync.OnceValue(func() *regexp.Regexp {
@@ -63,10 +64,23 @@ func (p *Phase) reportedFailures() []string {
 	if gate := p.Spec().ExitGate; !slices.Contains(p.CheckIDs, gate) {
 		failures = append(failures, "missing-local-check:"+gate)
 	}
-	if p.Checking.deniesSuccess() {
+	if p.Checking.DeniesSuccess() {
 		failures = append(failures, "reported-failure")
 	}
 	return failures
+}
+
+// JoinGate keeps what a gate call reports while an earlier call's checks are running.
+func (p *Phase) JoinGate(cmd Command, now time.Time) { p.absorb(cmd, now) }
+
+// LastGate is the receipt of the latest gate to reach a verdict.
+func (p *Phase) LastGate() Receipt {
+	for _, receipt := range slices.Backward(p.Receipts) {
+		if receipt.EvidenceDigest != "" {
+			return receipt
+		}
+	}
+	return Receipt{}
 }
 
 // CloseGate gives the open gate its verdict. With checks in the execution, their exit status decides.
@@ -87,7 +101,7 @@ func (p *Phase) CloseGate(execution Execution, now time.Time) Receipt {
 	p.Checking, p.Verdict, p.UpdatedAt = nil, &verdict, now
 	if verdict.Passed {
 		p.move(passGate)
-		if p.Run.Lock.Mode == LockAll {
+		if p.Run.Lock.Mode != "" {
 			p.Owed, p.Used = without(p.Owed, p.Route().SkillIDs()), union(p.Used, p.Route().SkillIDs())
 		}
 		p.end(RunRunning)
@@ -97,4 +111,13 @@ func (p *Phase) CloseGate(execution Execution, now time.Time) Receipt {
 		p.RerouteCause = OnFailedGate
 	}
 	return p.accept(Receipt{Call: call, Failures: verdict.Failures, EvidenceDigest: evidenceDigest(p.CheckIDs)})
+}
+
+// Brief is the execution with output only from its last check, which is the one that failed if any did.
+func (e Execution) Brief() Execution {
+	e.Checks = slices.Clone(e.Checks)
+	for i := range max(0, len(e.Checks)-1) {
+		e.Checks[i].Tail = ""
+	}
+	return e
 }

@@ -2,6 +2,7 @@ package models
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 )
@@ -92,7 +93,7 @@ type Phase struct {
 func FirstPhase(run Run, site Site, origin Origin) Phase {
 	return Phase{
 		Run: run, Site: site, Origin: origin, Status: Pending, Version: 1, RunStatus: RunRunning,
-		EnteredAt: run.CreatedAt, UpdatedAt: run.CreatedAt,
+		Owed: run.Lock.Owed(), EnteredAt: run.CreatedAt, UpdatedAt: run.CreatedAt,
 	}
 }
 
@@ -224,4 +225,12 @@ func without(list, drop []string) []string {
 // union is the sorted set of both lists.
 func union(a, b []string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+}
+
+// CheckIntact reports a stored or carried phase that cannot be one of ours.
+func (p *Phase) CheckIntact() error {
+	if p.Run.ID == "" || p.Index < 0 || p.Index >= len(p.Run.Phases) {
+		return fmt.Errorf("phase %d of run %q is corrupt", p.Index, p.Run.ID)
+	}
+	return nil
 }

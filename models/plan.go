@@ -52,7 +52,7 @@ func BlobKey(data []byte) string { return ShortHash(20, string(data)) }
 // goal's current plan. It changes nothing, and also returns each item's text by digest.
 func (g *Goal) Revise(current Plan, specs []ItemSpec) (Plan, map[string][]byte, error) {
 	if len(specs) > MaxWorkItems {
-		return Plan{}, nil, tooManyItems(len(specs))
+		return Plan{}, nil, TooManyItems(len(specs))
 	}
 	r := revision{goal: g, current: current, position: map[string]int{}, texts: map[string][]byte{}}
 	for _, spec := range specs {
@@ -77,7 +77,8 @@ func (g *Goal) Revise(current Plan, specs []ItemSpec) (Plan, map[string][]byte, 
 	return r.plan, r.texts, nil
 }
 
-func tooManyItems(count int) error {
+// TooManyItems refuses a plan past MaxWorkItems.
+func TooManyItems(count int) error {
 	return Refuse(LimitExceeded, "the plan would have %d work items and the limit is %d", count, MaxWorkItems).Try("Split it into several goals.")
 }
 
@@ -174,7 +175,7 @@ func (r *revision) accountForOmitted() error {
 	case count == 0:
 		return Refuse(InvalidArguments, "work_items is empty").Try("Give at least one item, or cancel the run with record_work_event.")
 	case count > MaxWorkItems:
-		return tooManyItems(count)
+		return TooManyItems(count)
 	}
 	return nil
 }

@@ -86,5 +86,13 @@ type Lock struct {
 	SkillIDs []string `json:"skill_ids,omitempty"`
 }
 
+// Owed lists the skills that must each get a phase.
+func (l Lock) Owed() []string {
+	if l.Mode == LockAll {
+		return l.SkillIDs
+	}
+	return nil
+}
+
 // SkillsPerPhase is a primary with all its support.
 const SkillsPerPhase = 1 + MaxSupports

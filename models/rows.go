@@ -27,11 +27,9 @@ type PhaseRow struct {
 	PhaseID string `gorm:"primaryKey"`
 	// AttemptKey is Attempt.Key, empty outside a goal.
 	AttemptKey   string
-	ItemID       string
 	Position     int
 	Status       PhaseStatus
 	AwaitsPerson bool
-	Notes        string
 	UpdatedMs    int64
 	State        []byte
 }

@@ -67,6 +67,15 @@ type ProfileMatch struct {
 	Tree          []SkillStep `json:"tree"`
 }
 
+// Traits are what profiles are matched on, besides the objective: the request as classified before any profile had a say.
+type Traits struct {
+	Envelope Envelope `json:"envelope"`
+	Stages   []Stage  `json:"stages,omitempty"`
+	// Domains has the analyzer's first, then the caller's.
+	Domains []string `json:"domains,omitempty"`
+	Tags    []string `json:"tags,omitempty"`
+}
+
 // Run is what was settled when a request was planned; it never changes. Each
 // attempt at a goal's item has a Run of its own, with the goal's ID and an Item.
 type Run struct {
@@ -79,10 +88,7 @@ type Run struct {
 	Lock      Lock          `json:"lock,omitzero"`
 	Profile   *ProfileMatch `json:"profile,omitempty"`
 
-	// Domains, Tags and MatchEnvelope are what profiles are matched on, besides the objective.
-	Domains       []string `json:"domains,omitempty"`
-	Tags          []string `json:"tags,omitempty"`
-	MatchEnvelope Envelope `json:"match_envelope"`
+	Traits Traits `json:"traits"`
 
 	Place         Place       `json:"place"`
 	Context       CallContext `json:"context,omitzero"`

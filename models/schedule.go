@@ -154,7 +154,9 @@ func (g *Goal) Outlook(visitor Holder) Outlook {
 	return outlook
 }
 
-func (h Holder) same(other Holder) bool { return h.Claimant == other.Claimant && h.Machine == other.Machine }
+func (h Holder) same(other Holder) bool {
+	return h.Claimant == other.Claimant && h.Machine == other.Machine
+}
 
 func (g *Goal) lostBy(visitor Holder) *Item {
 	for i := range g.Items {
@@ -203,6 +205,8 @@ func (g *Goal) Access(attempt Attempt, caller Holder) (*Offer, error) {
 	item := g.Item(attempt.ID)
 	next := NextCall(g.Run.ID)
 	switch {
+	case g.Status == RunCancelled:
+		return nil, g.CheckOpen()
 	case item == nil:
 		return nil, Refuse(InvalidArguments, "goal %s has no work item %q", g.Run.ID, Clip(attempt.ID, 80)).Try("%s", next)
 	case attempt.Number > item.Attempts+1:
@@ -214,9 +218,6 @@ func (g *Goal) Access(attempt Attempt, caller Holder) (*Offer, error) {
 		return nil, Refuse(StateConflict, "work item %s is claimed by %s", item.ID, item.Holder.Claimant).Try("%s with your claimant", next)
 	case attempt.Number == item.Attempts:
 		return nil, nil
-	}
-	if err := g.CheckOpen(); err != nil {
-		return nil, err
 	}
 	s := g.schedule()
 	if err := s.whyNotReady(item); err != nil {
@@ -325,3 +326,6 @@ func (g *Goal) Lapse(now time.Time) (lapsed []*Item, next time.Time) {
 	}
 	return lapsed, next
 }
+
+// Idle reports whether the goal goes on but has nothing to offer until something changes.
+func (o Outlook) Idle() bool { return o.Status == RunRunning && len(o.Offers) == 0 }

@@ -77,7 +77,7 @@ func (p *Phase) WorkItem() *WorkItem {
 	notes := p.AllNotes()
 	cut = cut || len(notes) > shownNotes
 	notes = notes[max(0, len(notes)-shownNotes):]
-	share := fairShare(notes, shownNotesBytes)
+	share := FairShare(notes, shownNotesBytes)
 	for _, note := range notes {
 		item.Notes = append(item.Notes, Note{From: note.From, Text: clip(note.Text, share)})
 	}
@@ -103,8 +103,8 @@ func (w *WorkItem) setRoute(route Route) {
 	}
 }
 
-// fairShare is the longest that any note may be for all to fit the budget; short notes leave room to long ones.
-func fairShare(notes []Note, budget int) int {
+// FairShare is the longest that any note may be for all to fit the budget; short notes leave room to long ones.
+func FairShare(notes []Note, budget int) int {
 	bySize := slices.SortedFunc(slices.Values(notes), func(a, b Note) int { return cmp.Compare(len(a.Text), len(b.Text)) })
 	for i, note := range bySize {
 		if share := budget / (len(bySize) - i); len(note.Text) > share {
@@ -119,7 +119,9 @@ func fairShare(notes []Note, budget int) int {
 func TextCursor(phaseID string, offset int) string { return fmt.Sprintf("text:%d:%s", offset, phaseID) }
 
 // NextCall is the call that tells where a run stands.
-func NextCall(runID string) string { return fmt.Sprintf(`get_next_work {"workflow_run_id": %q}`, runID) }
+func NextCall(runID string) string {
+	return fmt.Sprintf(`get_next_work {"workflow_run_id": %q}`, runID)
+}
 
 // WayForward is the call that moves the phase on from where it stands.
 func (p *Phase) WayForward() string {

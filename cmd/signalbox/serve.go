@@ -14,6 +14,7 @@ import (
 	"github.com/signalbox-mcp/signalbox/internal/datadir"
 	"github.com/signalbox-mcp/signalbox/internal/engine"
 	"github.com/signalbox-mcp/signalbox/internal/web"
+	"github.com/signalbox-mcp/signalbox/worker"
 )
 
 func init() { commands = append(commands, serveCommand) }
@@ -79,6 +80,11 @@ func serve(ctx context.Context, out io.Writer, dir datadir.Dir, cfg config.Confi
 		return err
 	}
 	defer temporal.Close()
+	stopWorker, err := worker.Start(ctx, worker.Options{Client: temporal, Dir: dir, Config: cfg, Log: d.Log, Hold: d.Hold, Crashed: d.Crashed})
+	if err != nil {
+		return err
+	}
+	defer stopWorker()
 
 	fmt.Fprintf(out, "Serving %s on %s. The log is %s.\n", dir, endpoint, daemon.LogPath(dir))
 	reason, err := d.Serve(ctx, listeners, door.Address, cfg.IdleTimeout)

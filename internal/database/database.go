@@ -2,15 +2,18 @@
 package database
 
 import (
+	"errors"
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"gorm.io/driver/postgres"
 	"gorm.io/driver/sqlite"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
-	_ "modernc.org/sqlite" // the pure-Go driver, which the Temporal server uses too
+	modernc "modernc.org/sqlite" // the pure-Go driver, which the Temporal server uses too
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 // SQLite opens a private, durable database file that several processes share,
@@ -56,4 +59,17 @@ func Close(db *gorm.DB) error {
 		return err
 	}
 	return pool.Close()
+}
+
+// Corrupt reports whether err says that a SQLite file is damaged.
+func Corrupt(err error) bool { return sqliteCode(err, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) }
+
+// Unwritable reports whether err says that a SQLite file's disk is full, read-only or failing.
+func Unwritable(err error) bool {
+	return sqliteCode(err, sqlite3.SQLITE_FULL, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
+}
+
+func sqliteCode(err error, codes ...int) bool {
+	failure, ok := errors.AsType[*modernc.Error](err)
+	return ok && slices.Contains(codes, failure.Code()&0xff)
 }

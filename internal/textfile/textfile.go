@@ -42,11 +42,16 @@ func ReadFrom(r io.Reader, name string, limit int64) (string, error) {
 	if int64(len(data)) > limit {
 		return "", fmt.Errorf("%s is %w: the limit is %d KiB", name, ErrTooLarge, limit>>10)
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	text, _, err := transform.Bytes(decoder(), data)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", name, err)
 	}
 	return lineEnds.Replace(string(text)), nil
 }
+
+// Decoded is a stream as UTF-8, whatever its byte-order mark says it is.
+func Decoded(r io.Reader) io.Reader { return transform.NewReader(r, decoder()) }
+
+func decoder() transform.Transformer { return unicode.BOMOverride(unicode.UTF8.NewDecoder()) }
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")

@@ -1,0 +1,50 @@
+package workflows
+
+import (
+	"cmp"
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/signalbox-mcp/signalbox/models"
+)
+
+// Proposed is the answer to a proposal of support.
+type Proposed struct {
+	Proposal models.Proposal `json:"proposal"`
+	Replayed bool            `json:"replayed,omitempty"`
+}
+
+func (f *phaseFlow) propose(ctx workflow.Context, proposal models.Proposal) (answer Proposed, err error) {
+	err = f.exclusively(ctx, func() error {
+		earlier, err := f.phase.AdmitProposal(proposal)
+		switch {
+		case err != nil:
+		case earlier != nil:
+			answer = Proposed{Proposal: *earlier, Replayed: true}
+		default:
+			answer.Proposal = f.phase.Propose(proposal, workflow.Now(ctx))
+			f.settle(ctx)
+		}
+		return err
+	})
+	return answer, err
+}
+
+// ruling makes the handler of the consent or the approval signal.
+func (f *phaseFlow) ruling(admit func(models.Ruling) (bool, error), decide func(models.Ruling, time.Time)) func(models.Ruling) (string, error) {
+	return func(ruling models.Ruling) (string, error) {
+		ruling.Via = cmp.Or(ruling.Via, models.ViaSignal)
+		decided, err := admit(ruling)
+		if err == nil && !decided {
+			decide(ruling, workflow.Now(f.life))
+			f.settle(f.life)
+		}
+		return ruling.Key, err
+	}
+}
+
+// awaitDecision returns as soon as no person is awaited, or after patience.
+func (f *phaseFlow) awaitDecision(ctx workflow.Context, patience time.Duration) (struct{}, error) {
+	return struct{}{}, f.linger(ctx, patience, func() bool { return !f.phase.AwaitsPerson() })
+}
