@@ -23,6 +23,8 @@ type agent struct {
 	t testing.TB
 	// meta is sent as each call's _meta.
 	meta obj
+	// log is the server's standard error. Read it only after Close.
+	log *bytes.Buffer
 }
 
 // hostOptions describe the client that an agent pretends to be.
@@ -53,7 +55,7 @@ func (w *world) agentOn(host hostOptions) *agent {
 			w.t.Logf("signalbox mcp said:\n%s", &stderr)
 		}
 	})
-	a := &agent{Client: client, t: w.t}
+	a := &agent{Client: client, t: w.t, log: &stderr}
 	name, capabilities := cmp.Or(host.name, "test"), cmp.Or(host.capabilities, "{}")
 	if host.modern {
 		a.meta = obj{

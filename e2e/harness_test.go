@@ -3,10 +3,10 @@ package e2e
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -25,6 +25,9 @@ import (
 var binary = os.Getenv("SIGNALBOX_TEST_BINARY")
 
 func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && os.Args[1] == "serve" {
+		panic("the test binary was started as a daemon, and would run every test again")
+	}
 	if binary == "" {
 		dir, err := os.MkdirTemp("", "signalbox-e2e-")
 		if err != nil {
@@ -183,14 +186,15 @@ func (w *world) stopDaemon() {
 // temporal reaches the running daemon's Temporal, as the stock CLI would.
 func (w *world) temporal(call func(context.Context, client.Client) error) {
 	w.t.Helper()
-	cfg, err := config.Load(w.dir())
-	if w.daemonPID() == 0 {
-		err = cmp.Or(err, errors.New("no daemon is running"))
+	// Not through a daemon.Link, which would offer the test binary as the newest daemon.
+	state, running := daemon.Current(w.dir())
+	if !running {
+		w.t.Fatal("no daemon is running")
 	}
+	temporal, err := state.Temporal.Client(slog.New(slog.DiscardHandler))
 	if err == nil {
-		link := daemon.NewLink(w.dir(), cfg)
-		defer link.Close()
-		err = link.Do(w.t.Context(), call)
+		defer temporal.Close()
+		err = call(w.t.Context(), temporal)
 	}
 	if err != nil {
 		w.t.Fatal(err)
