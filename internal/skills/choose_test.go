@@ -139,6 +139,9 @@ func TestSupportCoversOnlyWhatThePrimaryLeavesOut(t *testing.T) {
 	choice = c.Choose(Query{Text: "Design a REST API for invoices"})
 	equal(t, "companions of a clear winner", candidateNames(slices.Concat(choice.Support, choice.Alternatives)), nil)
 	equal(t, "words", slices.Sorted(slices.Values(choice.Primary.Words)), []string{"API", "Design", "REST"})
+
+	choice = c.Choose(Query{Text: "Design an API", Stage: models.Design, Context: "Design an API, then ship it"})
+	equal(t, "words when the stage repeats one", len(choice.Primary.Words), 2)
 }
 
 func TestCloseRunnersUpAreAlternatives(t *testing.T) {

@@ -3,6 +3,7 @@ package rank
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/signalbox-mcp/signalbox/models"
 )
@@ -138,7 +139,8 @@ func (p *Pool) explain(r *request, matches []Match) []Match {
 		}
 		slices.SortStableFunc(reasons, func(a, b reason) int { return cmp.Compare(b.worth, a.worth) })
 		for _, reason := range reasons[:min(len(reasons), maxWords)] {
-			if reason.worth >= reasons[0].worth/10 && !slices.Contains(matches[i].Words, reason.word) {
+			listed := slices.ContainsFunc(matches[i].Words, func(word string) bool { return strings.EqualFold(word, reason.word) })
+			if reason.worth >= reasons[0].worth/10 && !listed {
 				matches[i].Words = append(matches[i].Words, reason.word)
 			}
 		}
