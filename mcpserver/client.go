@@ -51,6 +51,9 @@ func (s *session) caller(ctx context.Context, request mcp.CallToolRequest) route
 		if thread, ok := meta.AdditionalFields["threadId"].(string); ok && thread != "" {
 			caller.Conversation = models.Head(thread, 128)
 		}
+		if callID, ok := meta.AdditionalFields["claudecode/toolUseId"].(string); ok {
+			caller = s.Service.Identify(caller, callID)
+		}
 	}
 	if can.Roots != nil {
 		caller.Roots = func(ctx context.Context) ([]string, error) { return s.listRoots(ctx, request) }

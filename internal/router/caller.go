@@ -25,6 +25,9 @@ type Caller struct {
 	Roots func(context.Context) ([]string, error)
 	// Ask puts a question to the user through the client. It is nil if the client cannot do that.
 	Ask func(context.Context, Question) (Answer, error)
+
+	// approvedAction is the digest of an action that the host put to the user before it made this call.
+	approvedAction string
 }
 
 // Question is a yes-or-no question for the user.

@@ -79,10 +79,14 @@ func (s *Service) Event(ctx context.Context, caller Caller, args models.EventArg
 				return EventResult{}, err
 			}
 		}
-		if err := c.spendReceipt(run, phaseID, args); err != nil {
+		refund, err := c.spendReceipt(run, phaseID, args.ActivationReceiptRef, cmd)
+		if err != nil {
 			return EventResult{}, err
 		}
 		reply, outcome, err := c.command(run, phaseID, args.Claimant, cmd)
+		if is[*models.Refusal](err) {
+			err = errors.Join(err, refund())
+		}
 		if cmd.Trigger != models.Resume && !reply.Receipt.Status.Ended() {
 			outcome.WorkItem = nil
 		}
@@ -132,6 +136,9 @@ func (s *Service) Gate(ctx context.Context, caller Caller, args models.GateArgs)
 			return GateResult{}, err
 		}
 		cmd.Key, cmd.Origin, cmd.Host = cmp.Or(cmd.Key, key), caller.origin(args.Common), caller.Host
+		if err := c.requireExecutedEvidence(run, args.PhaseID); err != nil {
+			return GateResult{}, err
+		}
 		cmd.Patience = max(time.Until(deadline), time.Second)
 		reply, outcome, err := c.command(run, args.PhaseID, args.Claimant, cmd)
 		if err != nil {
@@ -234,6 +241,9 @@ const maxPhaseIDBytes = 200
 
 // cancel ends a whole run, whichever phase it stands in.
 func (c *call) cancel(run models.Run, cmd models.Command) (EventResult, error) {
+	if err := c.mayCancel(run); err != nil {
+		return EventResult{}, err
+	}
 	if isGoal(run) {
 		return c.cancelGoal(run, cmd.Reason)
 	}

@@ -58,7 +58,7 @@ func (c *call) forget(runID string) error {
 	}
 	// The rows go last: until then, forgetting again finds whatever is left.
 	c.runs.Remove(runID)
-	return errors.Join(checks.ForgetLogs(c.dir, runID), c.store.Forget(c.ctx, runID))
+	return errors.Join(checks.ForgetLogs(c.dir, runID), c.ledger().Forget(runID), c.store.Forget(c.ctx, runID))
 }
 
 // deleteWorkflow ends a workflow and deletes it with every earlier run that it continued from.

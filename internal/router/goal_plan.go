@@ -85,7 +85,7 @@ func (c *call) createGoal(run models.Run, _ models.Site, args PlanArgs, created 
 	if err != nil {
 		return PlanResult{}, err
 	}
-	return c.goalPlanned(run, origin, outlook), nil
+	return c.goalPlanned(run, origin, outlook, NextTool), nil
 }
 
 func (c *call) startGoal(goal *models.Goal) error {
@@ -110,14 +110,15 @@ func (c *call) checkItemRoots(run models.Run, items []models.ItemSpec) error {
 }
 
 // goalPlanned answers a plan or a steer with the goal's first offer.
-func (c *call) goalPlanned(run models.Run, origin models.Origin, outlook models.Outlook) PlanResult {
+func (c *call) goalPlanned(run models.Run, origin models.Origin, outlook models.Outlook, tool Tool) PlanResult {
 	result := planned(run)
 	result.GoalStanding, result.RunStatus = standingOf(outlook), outlook.Status
 	if run.GoalBindingID != "" {
-		if err := c.admitNativeGoal(run, NextTool); err != nil {
-			result.Notice = "Nothing is handed out: " + err.Error() + "."
+		if err := c.admitNativeGoal(run, tool); err != nil {
+			result.Notice = notHandedOut(err)
 			return result
 		}
+		result.AuthorityMode = VerifiedHost
 	}
 	switch {
 	case outlook.Revision == 0:
@@ -204,7 +205,7 @@ func (c *call) steer(args PlanArgs, key string) (PlanResult, error) {
 	if err != nil {
 		return PlanResult{}, err
 	}
-	result := c.goalPlanned(run, c.caller.origin(args.Common), outlook)
+	result := c.goalPlanned(run, c.caller.origin(args.Common), outlook, SteerTool)
 	result.Diff, result.Replayed, result.PlanRevision = &plan.Diff, steered.Replayed, steered.Revision.Number
 	return result, nil
 }

@@ -243,6 +243,7 @@ func (c *call) activeAttempt(run models.Run, itemID, claimant string) (*models.A
 
 func (c *call) cancelGoal(run models.Run, reason string) (EventResult, error) {
 	result := EventResult{Outcome: outcomeOf(run, models.Reply{RunStatus: models.RunCancelled})}
+	result.AuthorityMode = Local
 	_, err := onGoal(c, run,
 		func() (struct{}, error) { return update[struct{}](c, run.ID, workflows.CancelUpdate, reason) },
 		func(ended *models.Goal) (struct{}, error) {

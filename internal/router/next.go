@@ -92,7 +92,7 @@ func (s *Service) Next(ctx context.Context, caller Caller, args NextArgs) (NextR
 }
 
 func (c *call) next(args NextArgs, deadline time.Time) (NextResult, error) {
-	if args.RunID == "" && args.GoalBindingID == "" {
+	if args.RunID == "" && (args.GoalBindingID == "" || c.inVerifiedCodex()) {
 		runID, open, err := c.resumable(args.Common, args.WorkspaceRoot)
 		if err != nil || runID == "" {
 			return c.noRun(open), err
@@ -101,7 +101,7 @@ func (c *call) next(args NextArgs, deadline time.Time) (NextResult, error) {
 	}
 	run, err := c.workOn(args.RunID, args.Common, args.GoalBindingID, NextTool)
 	if err != nil {
-		return NextResult{}, err
+		return heldResult(run, err)
 	}
 	result, phase, err := c.standing(run, args, deadline)
 	if err != nil || phase == nil || !phase.AwaitsPerson() || !time.Now().Before(deadline) {
