@@ -5,6 +5,7 @@ package e2e
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -147,10 +148,11 @@ func TestThereIsNoWayRoundACheck(t *testing.T) {
 
 	plan := a.plan(oneFix)
 	phase := w.json("status", plan.runID()).str("phases.0.workflow_id")
-	w.signal(phase, "event", plan.event("skip"))
-	w.signal(phase, "gate", plan.gate())
-	w.eventually("the verdict", func() bool { return w.explain(phase).get("verdict") != nil })
-	w.explain(phase).want("verdict.passed", false, "refused_signals.0.code", "transition-not-allowed")
+	w.temporal(func(ctx context.Context, c client.Client) error {
+		return errors.Join(c.SignalWorkflow(ctx, phase, "", "event", plan.event("skip")), c.SignalWorkflow(ctx, phase, "", "gate", plan.gate()))
+	})
+	w.eventually("the verdict", func() bool { return w.json("status", plan.runID()).get("phases.0.evidence") != nil })
+	w.json("status", plan.runID()).want("phases.0.evidence.passed", false, "phases.0.refused_signals.0.code", "transition-not-allowed")
 }
 
 func TestACheckThatTimesOutFailsAndIsEnded(t *testing.T) {
