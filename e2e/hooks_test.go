@@ -128,8 +128,12 @@ func TestHooksFollowARunWithoutTheDaemon(t *testing.T) {
 		stranger.silent(events.stop, nil)
 		c.silent(events.stop, obj{"stop_hook_active": true})
 		parseResult(t, c.fire(events.stop, obj{"stop_hook_active": false})).want("decision", "block", "hookSpecificOutput", nil).mentions("implement-done")
+		third := c.use("evaluate_gate", second.gate())
+		c.silent(events.stop, obj{"stop_hook_active": host != "gemini"})
+		contains(t, c.fire(events.stop, nil), "verify-done")
 		c.silent(events.stop, nil)
-		c.use("evaluate_gate", c.use("evaluate_gate", second.gate()).gate()).want("run_status", "completed")
+		c.silent(events.stop, nil)
+		c.use("evaluate_gate", third.gate()).want("run_status", "completed")
 		c.silent(events.stop, nil)
 		c.silent("SessionStart", obj{"source": "resume"})
 	}

@@ -69,6 +69,9 @@ var (
 func (w *world) checkLoop(model *standIn, run func(prompt string), steps []step, alsoHeard ...string) {
 	heard := model.play(steps, func() { run(threePhases) })
 	contains(w.t, heard, append(alsoHeard, "Plan, route and track coding work", "this reads as phased work", "loaded in phase design", "gate of phase design is still open", `"passed":true`)...)
+	if strings.Contains(heard, "gate of phase implement") {
+		w.t.Error("one reminder led to another")
+	}
 	runID := w.json("status", "--data-dir", w.data).str("runs.0.workflow_run_id")
 	w.json("status", runID, "--data-dir", w.data).want("phases.0.status", "completed", "phases.0.activation_status", "verified")
 	contains(w.t, model.play(nil, func() { run("hello") }), "this workspace has unfinished work", runID)

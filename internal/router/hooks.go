@@ -176,6 +176,13 @@ func (f *firing) announce() (question string, err error) {
 
 // reminder is given once for each phase whose gate the conversation leaves open.
 func (f *firing) reminder() (string, error) {
+	if f.record.Interrupted {
+		// Gemini drops stop_hook_active once a tool has run, and would be pushed on from phase to phase.
+		f.MayInterrupt = f.MayInterrupt && f.Host != models.Gemini
+		if err := f.observe(hook.Stop, func(c *ledger.Conversation) { c.Interrupted = false }); err != nil {
+			return "", err
+		}
+	}
 	if !f.MayInterrupt {
 		return "", nil
 	}

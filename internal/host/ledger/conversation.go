@@ -41,6 +41,8 @@ type Conversation struct {
 	// Unplaced are this turn's loads that came before any phase. The next phase handed out takes them.
 	Unplaced []Load  `json:"unplaced,omitempty"`
 	Reminded []Place `json:"reminded,omitempty"`
+	// Interrupted is set from a reminder until the stop that follows it.
+	Interrupted bool `json:"interrupted,omitempty"`
 }
 
 // Conversation reads a conversation's record.
@@ -90,7 +92,7 @@ func (c *Conversation) Remind(place Place) bool {
 	if slices.Contains(c.Reminded, place) {
 		return false
 	}
-	c.Reminded = keeping(c.Reminded, place, keptEntries)
+	c.Reminded, c.Interrupted = keeping(c.Reminded, place, keptEntries), true
 	return true
 }
 
