@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/goccy/go-yaml"
@@ -38,14 +41,51 @@ func Path(dir datadir.Dir) string { return dir.Path("config", "signalbox.yaml") 
 
 // Load reads the settings, applies SIGNALBOX_* variables and fills in defaults.
 func Load(dir datadir.Dir) (Config, error) {
-	cfg := Config{Lease: 2 * time.Hour, IdleTimeout: 30 * time.Minute}
+	var cfg Config
 	text, err := textfile.Read(Path(dir), maxBytes)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return cfg, err
 	}
-	if err := yaml.UnmarshalWithOptions([]byte(text), &cfg, yaml.Strict()); err != nil {
-		return cfg, fmt.Errorf("%s: %s", Path(dir), yaml.FormatError(err, false, false))
+	if err := decode(text, &cfg); err != nil {
+		return cfg, fmt.Errorf("%s: %w", Path(dir), err)
 	}
+	cfg.Lease, cfg.IdleTimeout = cmp.Or(cfg.Lease, 2*time.Hour), cmp.Or(cfg.IdleTimeout, 30*time.Minute)
 	cfg.Temporal.Address = cmp.Or(os.Getenv("SIGNALBOX_TEMPORAL_ADDRESS"), cfg.Temporal.Address)
+	for _, paths := range [][]string{cfg.WorkspaceRoots, cfg.SkillDirs} {
+		for i, path := range paths {
+			paths[i] = Locate(dir, path)
+		}
+	}
 	return cfg, nil
+}
+
+func decode(text string, cfg *Config) (err error) {
+	defer func() {
+		if recover() != nil { // the library panics on a tagged scalar where a list belongs
+			err = errors.New("a YAML tag does not fit its setting: remove the tag")
+		}
+	}()
+	if err := yaml.UnmarshalWithOptions([]byte(text), cfg, yaml.Strict()); err != nil {
+		return errors.New(yaml.FormatError(err, false, false))
+	}
+	switch {
+	case cfg.Lease < 0 || cfg.IdleTimeout < 0:
+		return errors.New("lease and idle_timeout must be positive, as in 30m")
+	case slices.Contains(cfg.WorkspaceRoots, "") || slices.Contains(cfg.SkillDirs, ""):
+		return errors.New(`workspace_roots or skill_dirs has an empty entry (for the home directory, write "~/")`)
+	}
+	return nil
+}
+
+// Locate makes a path of the settings absolute: ~/ is the home directory, and a relative path starts at the settings' folder.
+func Locate(dir datadir.Dir, path string) string {
+	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
+		}
+	}
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(Path(dir)), path)
 }

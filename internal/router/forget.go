@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/signalbox-mcp/signalbox/internal/checks"
+	"github.com/signalbox-mcp/signalbox/internal/store"
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
@@ -23,17 +24,20 @@ type Forgotten struct {
 }
 
 // Forget deletes a run, open or closed: its workflows with all their history, its rows and its check logs.
+// It is for people: no tool reaches it.
 func (s *Service) Forget(ctx context.Context, caller Caller, runID string) (Forgotten, error) {
 	return do(ctx, s, caller, 0, func(c *call) (Forgotten, error) { return Forgotten{runID}, c.forget(runID) })
 }
 
 func (c *call) forget(runID string) error {
-	run, err := c.run(runID, models.Common{})
-	if err != nil {
+	// Only its row is read, so that a corrupt run can be forgotten too.
+	if _, err := c.store.Listing(c.ctx, runID); errors.Is(err, store.ErrNotFound) {
+		return unknownRun(runID)
+	} else if err != nil {
 		return err
 	}
-	// The outermost first, so that it starts nothing more while the rest are listed.
-	if err := c.deleteWorkflow(run.WorkflowID()); err != nil {
+	// The parent first, so that it starts nothing more while the rest are listed.
+	if err := c.deleteWorkflow(runID); err != nil {
 		return err
 	}
 	phases, err := c.store.PhaseIndex(c.ctx, runID)
