@@ -9,6 +9,7 @@ import (
 
 	"github.com/signalbox-mcp/signalbox/internal/config"
 	"github.com/signalbox-mcp/signalbox/internal/datadir"
+	"github.com/signalbox-mcp/signalbox/internal/memory"
 	"github.com/signalbox-mcp/signalbox/internal/routing"
 	"github.com/signalbox-mcp/signalbox/internal/store"
 	"github.com/signalbox-mcp/signalbox/models"
@@ -20,6 +21,7 @@ type Activities struct {
 	Config  config.Config
 	Store   *store.Store
 	Routing *routing.Router
+	Memory  *memory.Memory
 	Log     *slog.Logger
 	// Hold keeps the daemon from exiting until release is called.
 	Hold func() (release func())

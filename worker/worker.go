@@ -13,6 +13,7 @@ import (
 	"github.com/signalbox-mcp/signalbox/activities"
 	"github.com/signalbox-mcp/signalbox/internal/config"
 	"github.com/signalbox-mcp/signalbox/internal/datadir"
+	"github.com/signalbox-mcp/signalbox/internal/memory"
 	"github.com/signalbox-mcp/signalbox/internal/routing"
 	"github.com/signalbox-mcp/signalbox/internal/store"
 	"github.com/signalbox-mcp/signalbox/models"
@@ -32,6 +33,8 @@ type Options struct {
 	Hold func() (release func())
 	// Crashed says that the previous daemon did not exit cleanly.
 	Crashed bool
+	// MemoryClock is nil outside simulations.
+	MemoryClock func() time.Time
 }
 
 // registrations is extended by the file of each further family of workflows.
@@ -68,6 +71,7 @@ func Start(ctx context.Context, o Options) (stop func(), err error) {
 	}
 
 	acts := &activities.Activities{Dir: o.Dir, Config: o.Config, Store: db, Routing: routing.New(o.Dir, o.Config), Log: o.Log, Hold: o.Hold}
+	acts.Memory = memory.New(o.Dir, o.MemoryClock)
 	queues := []string{models.TaskQueue(machine)}
 	if o.Config.Database != "" {
 		queues = append(queues, models.TeamTaskQueue)

@@ -1,8 +1,10 @@
 package memory
 
 import (
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/signalbox-mcp/signalbox/internal/profile"
 )
@@ -18,6 +20,19 @@ type Backtest struct {
 	// Shadowed names the rules that stay and would lose runs.
 	Shadowed  []string `json:"shadowed_rules,omitempty"`
 	Conflicts []string `json:"conflicts,omitempty"`
+}
+
+// String is the backtest in words.
+func (b Backtest) String() string {
+	text := fmt.Sprintf("%d remembered runs would take the new route (%d ended with those skills, %d with others), and %d would lose their rule",
+		b.Gained, b.Agree, b.Disagree, b.Lost)
+	if len(b.Shadowed) > 0 {
+		text += "; it takes runs from " + strings.Join(b.Shadowed, ", ")
+	}
+	if len(b.Conflicts) > 0 {
+		text += "; it conflicts with " + strings.Join(b.Conflicts, ", ")
+	}
+	return text
 }
 
 func (v *survey) backtest(place profile.Place, from, to *profile.Profile) Backtest {

@@ -59,7 +59,10 @@ func (m *Memory) Candidates(ctx context.Context, workspaceRoot string, status Ca
 	if s.Mining == off || s.Mode == Disabled {
 		return listing, nil
 	}
-	if err := optionally("status", status, CandidateStatuses); err != nil {
+	if status == "approved" || status == "auto-promoted" { // the predecessor's names
+		status = Applied
+	}
+	if err := among("status", cmp.Or(status, Proposed), CandidateStatuses); err != nil {
 		return listing, err
 	}
 	err := s.surveyed(ctx, func(v *survey) error {

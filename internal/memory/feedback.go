@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -30,31 +31,29 @@ const (
 	NoMemory              FeedbackType = "no-memory"
 )
 
-// FeedbackTypes lists every type.
-var FeedbackTypes = []FeedbackType{Accepted, Corrected, RouteRejected, SupportRejected, CapabilityUnavailable, GateFailed, Completed, Abandoned, NoMemory}
-
 // Any other code is stored as "other", so that a code cannot carry text.
 var (
-	reasonCodes = []string{"wrong-skill", "wrong-envelope", "wrong-phases", "missing-support", "unneeded-support", "skill-unavailable", "user-preference"}
-	dimensions  = []string{"envelope", "phases", "primary-skill", "support-skill", "exit-gate"}
+	reasonCodes = []string{
+		"user-accepted", "user-rejected", "user-correction", "support-rejected", "capability-unavailable", "gate-failed", "completed", "abandoned",
+	}
+	dimensions = []string{"work-mode", "phase-order", "primary-skill", "support-skill", "exit-gate", "matcher", "target"}
 )
 
 // Feedback is a remark on a run's route.
 type Feedback struct {
-	Type       FeedbackType `json:"feedback_type"`
-	ReasonCode string       `json:"reason_code"`
-	Dimensions []string     `json:"correction_dimensions"`
+	Type FeedbackType `json:"feedback_type" doc:"" enum:"accepted,corrected,rejected,support-rejected,capability-unavailable,gate-failed,completed,abandoned,no-memory" required:"true"`
 	// PhaseID is empty for the whole run.
-	PhaseID string `json:"phase_id"`
-	// SkillID is the skill that should have been used.
-	SkillID string `json:"corrected_skill_id"`
+	PhaseID    string   `json:"phase_id" doc:"Default: the whole run"`
+	SkillID    string   `json:"corrected_skill_id" doc:"With corrected: the skill that the user wanted"`
+	ReasonCode string   `json:"reason_code" doc:"Such as user-correction"`
+	Dimensions []string `json:"correction_dimensions" doc:"Such as primary-skill"`
 	// FreeText is stored only if AllowFreeText and the policy both say so.
 	FreeText      string `json:"free_text"`
 	AllowFreeText bool   `json:"allow_free_text"`
 }
 
-// RecordFeedback stores a remark on a run, open or ended. installed says whether a skill exists.
-func (m *Memory) RecordFeedback(ctx context.Context, run Run, f Feedback, installed func(skillID string) bool) (Receipt, error) {
+// RecordFeedback stores a remark on a run, open or ended. installed says whether its corrected skill exists.
+func (m *Memory) RecordFeedback(ctx context.Context, run Run, f Feedback, installed bool) (Receipt, error) {
 	s := m.session(run.Workspace)
 	if receipt, disabled := s.disabledReceipt(); disabled {
 		return receipt, nil
@@ -66,11 +65,14 @@ func (m *Memory) RecordFeedback(ctx context.Context, run Run, f Feedback, instal
 	case run.NoMemory:
 		return notRecorded(RunKeptOut), nil
 	case f.Type == NoMemory:
+		if f.PhaseID != "" {
+			run.GoalID = "" // only this item is meant
+		}
 		return Receipt{Status: Recorded, Reasons: []Reason{RunKeptOut}}, s.keepOut(ctx, run)
 	case s.Feedback == off:
 		return notRecorded(FeatureDisabled), nil
 	}
-	row.UnknownSkill = row.Skill != "" && !installed(row.Skill)
+	row.UnknownSkill = row.Skill != "" && !installed
 	if s.AllowReasonCodes && f.ReasonCode != "" {
 		row.Reason = standard(reasonCodes, f.ReasonCode)
 	}
@@ -88,10 +90,7 @@ func (m *Memory) RecordFeedback(ctx context.Context, run Run, f Feedback, instal
 }
 
 func (f Feedback) row(run Run) (feedback, error) {
-	row := feedback{ObservationID: run.observationID(), Type: f.Type, Dimensions: standard(dimensions, f.Dimensions...)}
-	if err := among("feedback_type", f.Type, FeedbackTypes); err != nil {
-		return row, err
-	}
+	row := feedback{ObservationID: observationID(run.ID), Type: f.Type, Dimensions: standard(dimensions, f.Dimensions...)}
 	if len(f.FreeText) > maxFreeTextBytes {
 		return row, models.Refuse(models.LimitExceeded, "free_text is longer than %d bytes", maxFreeTextBytes).Try("Shorten it or leave it out.")
 	}
@@ -140,25 +139,25 @@ func (s *session) save(tx *gorm.DB, row feedback) error {
 	return tx.Clauses(clause.Insert{Modifier: "OR REPLACE"}).Create(&row).Error
 }
 
-// keepOut erases what is known of a run and leaves a mark that stops it from being observed later.
+// keepOut erases what is known of a run and leaves a mark that stops it, and the rest of its goal, from being observed later.
 func (s *session) keepOut(ctx context.Context, run Run) error {
 	return s.change(ctx, func(tx *gorm.DB) error {
 		if err := erase(tx, run); err != nil {
 			return err
 		}
-		return s.save(tx, feedback{ObservationID: run.observationID(), Type: NoMemory})
+		return s.save(tx, feedback{ObservationID: observationID(cmp.Or(run.GoalID, run.ID)), Type: NoMemory})
 	})
 }
 
 func erase(tx *gorm.DB, run Run) error {
-	if err := tx.Delete(&observation{}, "id = ?", run.observationID()).Error; err != nil {
+	if err := tx.Delete(&observation{}, "id = ?", observationID(run.ID)).Error; err != nil {
 		return err
 	}
-	return tx.Delete(&feedback{}, "observation_id = ?", run.observationID()).Error
+	return tx.Delete(&feedback{}, "observation_id = ?", observationID(run.ID)).Error
 }
 
-func keptOut(tx *gorm.DB, run Run) (bool, error) {
+func keptOut(tx *gorm.DB, observationIDs ...string) (bool, error) {
 	var marks int64
-	err := tx.Model(&feedback{}).Where("observation_id = ? AND type = ?", run.observationID(), NoMemory).Count(&marks).Error
+	err := tx.Model(&feedback{}).Where("observation_id IN ? AND type = ?", observationIDs, NoMemory).Count(&marks).Error
 	return marks > 0, err
 }

@@ -99,7 +99,7 @@ func inStage(stage models.Stage) func(*Run, *Assessment) {
 
 func (u *user) say(f Feedback, runs ...Run) (receipt Receipt) {
 	for _, run := range runs {
-		receipt = must(u.RecordFeedback(u.ctx, run, f, func(id string) bool { return id != "skill:missing" }))
+		receipt = must(u.RecordFeedback(u.ctx, run, f, f.SkillID != "missing"))
 	}
 	return receipt
 }

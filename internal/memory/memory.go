@@ -27,8 +27,13 @@ type Memory struct {
 	now func() time.Time
 }
 
-// New creates no file.
-func New(dir datadir.Dir, now func() time.Time) *Memory { return &Memory{dir, now} }
+// New creates no file. A nil clock is the real one.
+func New(dir datadir.Dir, clock func() time.Time) *Memory {
+	if clock == nil {
+		clock = time.Now
+	}
+	return &Memory{dir, clock}
+}
 
 // session is one call's view of memory from one workspace.
 type session struct {
@@ -52,7 +57,7 @@ func (s *session) path() string { return s.dir.Path("memory", "memory.db") }
 
 func (s *session) storeExists() bool {
 	_, err := os.Stat(s.path())
-	return err == nil
+	return err == nil || len(s.inbox()) > 0
 }
 
 // use runs work on the database, creating it if needed. One call runs at a time
@@ -69,12 +74,13 @@ func (s *session) useIfAny(ctx context.Context, work func() error) error {
 	return s.use(ctx, work)
 }
 
+func (s *session) lock() *flock.Flock { return flock.New(s.dir.Path("memory", "lock")) }
+
 func (s *session) locked(ctx context.Context, work func() error) error {
-	folder := filepath.Dir(s.path())
-	if err := os.MkdirAll(folder, 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Dir(s.path()), 0o700); err != nil {
 		return err
 	}
-	lock := flock.New(filepath.Join(folder, "lock"))
+	lock := s.lock()
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
 		return err
 	}
@@ -92,6 +98,9 @@ func (s *session) opened(ctx context.Context, work func() error) error {
 	if err := database.Migrate(s.db, s.path(), migrations); err != nil {
 		return s.explained(err)
 	}
+	if err := s.collect(); err != nil {
+		return s.explained(err)
+	}
 	return s.explained(work())
 }
 
@@ -103,12 +112,7 @@ func (s *session) explained(err error) error {
 	if newer, ok := errors.AsType[*database.NewerFormatError](err); ok {
 		return models.Refuse(models.CapabilityUnavailable, "%v", newer).Needs("newer-signalbox").Try("Upgrade Signalbox. Routing is not affected.")
 	}
-	const corrupt, notADatabase = 11, 26 // SQLite's primary result codes
-	coded, ok := errors.AsType[interface {
-		error
-		Code() int
-	}](err)
-	if errors.Is(err, errCorrupt) || ok && slices.Contains([]int{corrupt, notADatabase}, coded.Code()&0xff) {
+	if errors.Is(err, errCorrupt) || database.Corrupt(err) {
 		return models.Refuse(models.CapabilityUnavailable, "the memory database %s is damaged: %v", s.path(), err).Needs(intactStore).
 			Try("Routing is not affected. `signalbox memory purge` starts memory afresh and keeps every profile.")
 	}
@@ -130,12 +134,4 @@ func among[T ~string](name string, value T, values []T) error {
 		return nil
 	}
 	return models.Refuse(models.InvalidArguments, "%s cannot be %q", name, models.Line(string(value), 60)).Try("Use one of %s.", fmt.Sprint(values))
-}
-
-// optionally is among for an argument that may be absent.
-func optionally[T ~string](name string, value T, values []T) error {
-	if value == "" {
-		return nil
-	}
-	return among(name, value, values)
 }

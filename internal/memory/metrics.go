@@ -19,9 +19,6 @@ const (
 	High         Confidence = "high"
 )
 
-// BuiltinOnly says that nobody chose or accepted the skill, so the router would only be agreeing with itself.
-const BuiltinOnly Reason = "built-in-route-only"
-
 // Metrics is the evidence for a pattern.
 type Metrics struct {
 	// Matched counts the runs that the rule would match, and Runs those that followed its route and succeeded.
@@ -147,7 +144,8 @@ func (s *session) confidence(h *habit) (Confidence, []string) {
 		}
 	}
 	if !slices.ContainsFunc(h.supporters, h.chosenIn) {
-		gaps = append(gaps, string(BuiltinOnly))
+		// Otherwise the router would only be agreeing with itself.
+		gaps = append(gaps, "nobody has named or accepted the skill")
 	}
 	if len(gaps) > 0 {
 		return Medium, gaps

@@ -66,7 +66,7 @@ func TestACorrectionCanComeBeforeTheRunEnds(t *testing.T) {
 		}
 		open := *run
 		open.EndedAt = Run{}.EndedAt
-		if _, err := u.RecordFeedback(u.ctx, open, Feedback{Type: Corrected, SkillID: "contracts"}, nil); !models.Refused(err, models.InvalidArguments) {
+		if _, err := u.RecordFeedback(u.ctx, open, Feedback{Type: Corrected, SkillID: "contracts"}, true); !models.Refused(err, models.InvalidArguments) {
 			t.Errorf("a correction without its phase gave %v", err)
 		}
 		u.say(Feedback{Type: Corrected, PhaseID: "check", SkillID: "contracts"}, open)

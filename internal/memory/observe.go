@@ -17,63 +17,16 @@ import (
 // maxLabels bounds the domains and the tags that are kept of a run.
 const maxLabels = 8
 
-// Run is what memory is told about a run. Its ID, workspace, objective and phase IDs are never stored.
-type Run struct {
-	ID, Workspace, Objective string
-	Envelope                 models.Envelope
-	Domains, Tags            []string
-	Phases                   []Phase
-	NoMemory                 bool
-	Completed                bool
-	// EndedAt is zero while the run is open.
-	EndedAt time.Time
-}
+// Mode is the effective mode in a workspace.
+func (m *Memory) Mode(workspaceRoot string) Mode { return effectivePolicy(m.dir, workspaceRoot).Mode }
 
-// Phase is one phase of a Run, with its last route.
-type Phase struct {
-	ID       string
-	Stage    models.Stage
-	Primary  string
-	Supports []string
-	Source   models.RouteSource
-	// UnknownSkill says that one of the skills was not installed.
-	UnknownSkill bool
-	Gate         GateResult
-	GateFailures int
-}
-
-// GateResult is how a phase ended.
-type GateResult string
-
-// The gate results.
-const (
-	GatePassed    GateResult = "passed"
-	GateNotPassed GateResult = "not-passed"
-	// GateNotReached is that of a phase that was skipped or never entered.
-	GateNotReached GateResult = "not-reached"
-)
-
-func (r Run) observationID() string {
-	return "observation:" + models.ShortHash(24, "observation", r.ID)
-}
-
-// On reports whether memory collects anything in a workspace.
-func (m *Memory) On(workspaceRoot string) bool {
-	return effectivePolicy(m.dir, workspaceRoot).Mode != Disabled
-}
-
-// Observe records an ended run, once, if the policy allows it.
+// Observe records an ended run, once, if the policy allows it. It never waits for the database.
 func (m *Memory) Observe(ctx context.Context, run Run) error {
 	s := m.session(run.Workspace)
 	if s.Mode == Disabled || run.NoMemory || run.EndedAt.IsZero() {
 		return nil
 	}
-	return s.change(ctx, func(tx *gorm.DB) error {
-		if out, err := keptOut(tx, run); out || err != nil {
-			return err
-		}
-		return s.observe(tx, run)
-	})
+	return s.post(ctx, s.arrivalOf(run))
 }
 
 // change runs work in a transaction that also enforces retention.
@@ -88,14 +41,23 @@ func (s *session) change(ctx context.Context, work func(*gorm.DB) error) error {
 	})
 }
 
-func (s *session) observe(tx *gorm.DB, run Run) error {
-	row := s.observationOf(run)
-	return tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&row).Error
+func (s *session) arrivalOf(run Run) arrival {
+	return arrival{s.observationOf(run), observationID(run.GoalID)}
+}
+
+// admit stores an observation unless it is there already or its run is kept out.
+func admit(tx *gorm.DB, a arrival) error {
+	if out, err := keptOut(tx, a.Observation.ID, a.Goal); out || err != nil {
+		return err
+	}
+	return tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&a.Observation).Error
 }
 
 func (s *session) observationOf(run Run) observation {
+	// A cluster's clock may run ahead of ours.
+	ended := time.Unix(min(run.EndedAt.Unix(), s.now.Unix()), 0).UTC()
 	row := observation{
-		ID: run.observationID(), EndedAt: run.EndedAt.Unix(), ExpiresAt: run.EndedAt.AddDate(0, 0, s.RetentionDays).Unix(),
+		ID: observationID(run.ID), EndedAt: ended.Unix(), ExpiresAt: ended.AddDate(0, 0, s.RetentionDays).Unix(),
 		Workspace: s.key, Ceiling: s.ceiling(), Shape: string(models.JSON(s.shapeOf(run))),
 	}
 	if s.Objective == digestOnly {

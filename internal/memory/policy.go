@@ -10,6 +10,7 @@ import (
 	"github.com/signalbox-mcp/signalbox/internal/datadir"
 	"github.com/signalbox-mcp/signalbox/internal/profile"
 	"github.com/signalbox-mcp/signalbox/internal/textfile"
+	"github.com/signalbox-mcp/signalbox/internal/workspace"
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
@@ -122,19 +123,6 @@ func (p *policy) limit() {
 	}
 }
 
-// Reason is the public name of why memory did or did not do something.
-type Reason string
-
-// The reasons that come from policy files.
-const (
-	PolicyMissing     Reason = "personal-policy-missing"
-	PolicyInvalid     Reason = "invalid-memory-policy"
-	PolicyAmbiguous   Reason = "ambiguous-memory-policy"
-	PolicyDisabled    Reason = "personal-policy-disabled"
-	WorkspaceLowers   Reason = "workspace-policy-restricts"
-	WorkspaceExceeded Reason = "workspace-policy-exceeds-ceiling"
-)
-
 // effective is what memory may do in one workspace.
 type effective struct {
 	policy
@@ -155,26 +143,35 @@ func effectivePolicy(dir datadir.Dir, workspaceRoot string) effective {
 		return e.off(err)
 	}
 	e.personal = personal.policy
-	var local *policyFile
-	if workspaceRoot != "" {
-		paths := policyPaths(filepath.Join(workspaceRoot, ".signalbox"), filepath.Join(workspaceRoot, ".codex"))
-		if local, err = loadPolicy(profile.Workspace, paths); err != nil {
+	tightened := e.personal
+	// Naming a folder inside a checkout as the workspace is no way round the checkout's policy.
+	for _, root := range workspaceRoots(workspaceRoot) {
+		local, err := loadPolicy(profile.Workspace, policyPaths(filepath.Join(root, ".signalbox"), filepath.Join(root, ".codex")))
+		if err != nil {
 			return e.off(err)
 		}
-	}
-	e.policy = e.personal
-	if e.Mode == Disabled {
-		e.reasons = append(e.reasons, PolicyDisabled)
-	}
-	if local != nil {
-		local.tighten(&e.policy)
-		if e.requested = local.Mode; e.Mode != e.personal.Mode {
-			e.reasons = append(e.reasons, WorkspaceLowers)
-		} else if e.requested != e.Mode {
-			e.reasons = append(e.reasons, WorkspaceExceeded)
+		if local != nil {
+			if local.tighten(&tightened); e.requested == "" || e.requested.atLeast(local.Mode) {
+				e.requested = local.Mode
+			}
 		}
 	}
+	if e.policy = tightened; e.personal.Mode == Disabled {
+		e.reasons = append(e.reasons, PolicyDisabled)
+	}
+	if e.Mode != e.personal.Mode {
+		e.reasons = append(e.reasons, WorkspaceLowers)
+	} else if e.requested != "" && e.requested != e.Mode {
+		e.reasons = append(e.reasons, WorkspaceExceeded)
+	}
 	return e
+}
+
+func workspaceRoots(folder string) []string {
+	if folder == "" {
+		return nil
+	}
+	return slices.Compact([]string{workspace.Root(folder), folder})
 }
 
 func (e effective) off(err error) effective {

@@ -25,7 +25,7 @@ func TestWithoutAPersonalPolicyNothingIsCreated(t *testing.T) {
 	u.expectNo("")
 	_, previewErr := u.Preview(u.ctx, u.root, "candidate:1")
 	_, reviewErr := u.Review(u.ctx, u.root, models.ProfileReview{Action: models.Approve})
-	_, rollbackErr := u.Rollback(u.ctx, u.root, "revision:1")
+	_, rollbackErr := u.Rollback(u.ctx, u.root, "revision:1", "")
 	_, passErr := u.Mine(u.ctx, u.root)
 	for _, err := range []error{previewErr, reviewErr, rollbackErr, passErr} {
 		if !models.Refused(err, models.CapabilityUnavailable) {

@@ -27,10 +27,12 @@ type Proposal struct {
 	CandidateID      string              `json:"candidate_id,omitempty"`
 	SourceRevisionID string              `json:"source_revision_id,omitempty"`
 	Target           Target              `json:"target_profile_class"`
-	ProfileDigest    string              `json:"expected_profile_digest"`
-	NextDigest       string              `json:"proposed_profile_digest"`
-	Diff             []profile.Change    `json:"semantic_diff,omitempty"`
-	Backtest         Backtest            `json:"backtest"`
+	// Evidence is the candidate's, and nil for a rollback.
+	Evidence      *Pattern `json:"evidence,omitempty"`
+	ProfileDigest string   `json:"expected_profile_digest"`
+	NextDigest    string   `json:"proposed_profile_digest"`
+	profile.Difference
+	Backtest Backtest `json:"backtest"`
 
 	Place profile.Place `json:"-"`
 	// From and To are the file before and after.
@@ -55,6 +57,51 @@ func (m *Memory) Preview(ctx context.Context, workspaceRoot, candidateID string)
 			Try("Call list_workflow_candidates for the current ones.")
 	}
 	return proposal, err
+}
+
+// Proposals lists every promotion and rollback that could be approved now. It is empty where memory changes no profile.
+func (m *Memory) Proposals(ctx context.Context, workspaceRoot string) (proposals []Proposal, err error) {
+	s := m.session(workspaceRoot)
+	if s.mayPropose() != nil {
+		return nil, nil
+	}
+	err = s.surveyed(ctx, func(v *survey) error {
+		for _, c := range keep(v.candidates, func(c *Candidate) bool { return c.Status == Proposed }) {
+			proposals = append(proposals, v.propose(c))
+		}
+		var ids []string
+		err := v.db.Model(&rollback{}).Order("at").Pluck("id", &ids).Error
+		for _, id := range ids {
+			// One of another workspace, or one that has drifted, is not open here.
+			if p, _ := v.pendingRollback(id); p.ID == id {
+				proposals = append(proposals, p)
+			}
+		}
+		return err
+	})
+	return keep(proposals, func(p Proposal) bool { return p.Status == models.ReviewPending }), err
+}
+
+// Reopen is the proposal with that ID as it would be now, which after drift has another ID. It has none if it is gone.
+func (m *Memory) Reopen(ctx context.Context, workspaceRoot, proposalID string) (p Proposal, err error) {
+	err = m.step(ctx, workspaceRoot, func(v *survey) (err error) {
+		p, _, err = v.reopen(proposalID)
+		return err
+	})
+	return p, err
+}
+
+func (v *survey) reopen(proposalID string) (Proposal, *Candidate, error) {
+	if c := v.candidate(candidateOf(proposalID)); c != nil {
+		return v.propose(c), c, nil
+	}
+	p, err := v.pendingRollback(proposalID)
+	return p, nil, err
+}
+
+// expects reports whether a caller's expected_profile_digest, if it gave one, is that of the profile now.
+func (p Proposal) expects(digest string) bool {
+	return digest == "" || digest == p.ProfileDigest || digest == "missing" && p.From.Profile == nil
 }
 
 // MayPropose refuses unless the policy lets memory change profiles in a workspace.
@@ -85,7 +132,7 @@ func (v *survey) propose(c *Candidate) Proposal {
 		next.Text = next.Profile.Text()
 	}
 	p := v.proposal(c.place, c.file, next)
-	p.CandidateID, p.Backtest.Conflicts = c.ID, c.Conflicts
+	p.CandidateID, p.Evidence, p.Backtest.Conflicts = c.ID, &c.Pattern, c.Conflicts
 	switch {
 	case c.Status != Proposed:
 		p.Reasons = []Reason{map[CandidateStatus]Reason{
@@ -96,7 +143,7 @@ func (v *survey) propose(c *Candidate) Proposal {
 	case p.Backtest.Agree+p.Backtest.Lost == 0:
 		p.Reasons = []Reason{NoEffect}
 	}
-	return v.sealed(p, proposalPrefix+strings.TrimPrefix(c.ID, candidatePrefix), models.DigestOf(c.Pattern))
+	return v.sealed(p, proposalPrefix+strings.TrimPrefix(c.ID, candidatePrefix))
 }
 
 func lintErrors(file profile.File, place profile.Place) int {
@@ -113,18 +160,18 @@ func (v *survey) proposal(place profile.Place, from, to profile.File) Proposal {
 			models.FromPersonal: UserPersonal, models.FromWorkspace: WorkspaceFile,
 		}[place.Source],
 		ProfileDigest: from.Profile.Digest(), NextDigest: to.Profile.Digest(),
-		Diff: profile.Diff(from.Profile, to.Profile), Backtest: v.backtest(place, from.Profile, to.Profile),
+		Difference: profile.Between(from, to), Backtest: v.backtest(place, from.Profile, to.Profile),
 		Place: place, From: from, To: to,
 	}
 }
 
 // sealed gives a proposal its status, its digest, and an ID made of subject and that digest.
-func (v *survey) sealed(p Proposal, subject, evidence string) Proposal {
+func (v *survey) sealed(p Proposal, subject string) Proposal {
 	if p.Status = models.ReviewPending; len(p.Reasons) > 0 {
 		p.Status = models.ReviewBlocked
 	}
 	// The file's own text counts, so that not even a change of layout is overwritten.
-	p.Digest = models.DigestOf([]string{models.DigestOf(p), evidence, models.DigestOf(v.policy), p.From.Text, p.To.Text})
+	p.Digest = models.DigestOf([]string{models.DigestOf(p), models.DigestOf(v.policy), p.From.Text, p.To.Text})
 	p.ID = subject + "-" + seal(p.Digest)
 	return p
 }

@@ -28,10 +28,9 @@ var PurgeScopes = []PurgeScope{HistoryOnly, AnalyticsOnly, CandidatesOnly, AllMe
 
 // Purge asks for an erasure.
 type Purge struct {
-	Scope PurgeScope `json:"scope"`
-	// ExpectedDigest, if given, must be the status's SummaryDigest.
-	ExpectedDigest string `json:"expected_summary_digest"`
-	Confirmed      bool   `json:"confirmed"`
+	Scope          PurgeScope `json:"scope" doc:"" enum:"history-only,analytics-only,candidates-only,all-memory-data" required:"true"`
+	ExpectedDigest string     `json:"expected_summary_digest" doc:"get_memory_status's history_summary_digest"`
+	Confirmed      bool       `json:"confirmed" doc:"true once the user has agreed" required:"true"`
 }
 
 // Purged counts what was erased.
@@ -60,7 +59,7 @@ func (m *Memory) Purge(ctx context.Context, request Purge) (Purged, error) {
 		err := s.opened(ctx, func() error { return s.purge(request, &purged) })
 		switch {
 		case damaged(err) && request.Scope == AllMemoryData:
-			return errors.Join(s.removeFiles(""), s.opened(ctx, func() error { return nil }))
+			return errors.Join(s.removeFiles(""), os.RemoveAll(s.inboxPath()), s.opened(ctx, func() error { return nil }))
 		case err != nil:
 			return err
 		}

@@ -1,7 +1,6 @@
 package memory
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -30,9 +29,6 @@ const (
 	UnknownSideEffect SideEffect = "unknown"
 )
 
-// SideEffects lists every outcome.
-var SideEffects = []SideEffect{NoSideEffect, KnownSuccess, KnownFailure, UnknownSideEffect}
-
 // OneShot is the user's wish for one run.
 type OneShot string
 
@@ -42,15 +38,12 @@ const (
 	Forget       OneShot = "no-memory"
 )
 
-// OneShots lists every wish.
-var OneShots = []OneShot{"none", RememberOnce, Forget}
-
 // Assessment is what only the agent knows about an ended run. Every part is optional.
 type Assessment struct {
-	Risk       Risk       `json:"risk_class"`
-	SideEffect SideEffect `json:"side_effect_outcome"`
-	Target     Target     `json:"target_profile_class"`
-	OneShot    OneShot    `json:"one_shot"`
+	Risk       Risk       `json:"risk_class" doc:"r0 read-only, r1 local edits, r2 external, r3 destructive or production" enum:"r0,r1,r2,r3"`
+	SideEffect SideEffect `json:"side_effect_outcome" doc:"Outside the workspace" enum:"none,known-success,known-failure,unknown"`
+	Target     Target     `json:"target_profile_class" doc:"Only if the user says" enum:"managed-personal,managed-workspace-local,user-personal,workspace-file"`
+	OneShot    OneShot    `json:"one_shot" doc:"Only if the user says" enum:"none,remember-once,no-memory"`
 }
 
 // ReceiptStatus says whether something was stored.
@@ -61,16 +54,6 @@ const (
 	Recorded       ReceiptStatus = "recorded"
 	NotRecorded    ReceiptStatus = "not-recorded"
 	MemoryDisabled ReceiptStatus = "memory-disabled"
-)
-
-// The reasons for not storing something.
-const (
-	FeatureDisabled Reason = "feature-disabled"
-	RunKeptOut      Reason = "no-memory"
-	RunOpen         Reason = "run-not-ended"
-	RunTooOld       Reason = "past-retention"
-	RiskExcluded    Reason = "risk-excluded"
-	TextNotStored   Reason = "free-text-not-stored"
 )
 
 // Receipt answers an assessment or feedback.
@@ -114,10 +97,6 @@ func (m *Memory) Remember(ctx context.Context, run Run, a Assessment) (Receipt, 
 	if receipt, disabled := s.disabledReceipt(); disabled {
 		return receipt, nil
 	}
-	if err := cmp.Or(optionally("risk_class", a.Risk, Risks), optionally("side_effect_outcome", a.SideEffect, SideEffects),
-		optionally("target_profile_class", a.Target, Targets), optionally("one_shot", a.OneShot, OneShots)); err != nil {
-		return Receipt{}, err
-	}
 	switch {
 	case run.NoMemory:
 		return notRecorded(RunKeptOut), nil
@@ -144,15 +123,15 @@ func (s *session) record(ctx context.Context, run Run, work func(*gorm.DB) error
 	}
 	receipt := notRecorded(RunKeptOut)
 	err := s.change(ctx, func(tx *gorm.DB) error {
-		if out, err := keptOut(tx, run); out || err != nil {
+		if out, err := keptOut(tx, observationID(run.ID), observationID(run.GoalID)); out || err != nil {
 			return err
 		}
 		if !run.EndedAt.IsZero() {
-			if err := s.observe(tx, run); err != nil {
+			if err := admit(tx, s.arrivalOf(run)); err != nil {
 				return err
 			}
 		}
-		receipt = Receipt{Status: Recorded, ObservationID: run.observationID()}
+		receipt = Receipt{Status: Recorded, ObservationID: observationID(run.ID)}
 		return work(tx)
 	})
 	return receipt, err
@@ -164,11 +143,11 @@ func (s *session) assess(tx *gorm.DB, run Run, a Assessment) error {
 	}
 	// A second report can raise the risk and never lower it.
 	err := tx.Exec(`UPDATE observations SET risk = max(risk, ?), side_effect = coalesce(nullif(?, ''), side_effect),
-		target = coalesce(nullif(?, ''), target) WHERE id = ?`, a.Risk, a.SideEffect, a.Target, run.observationID()).Error
+		target = coalesce(nullif(?, ''), target) WHERE id = ?`, a.Risk, a.SideEffect, a.Target, observationID(run.ID)).Error
 	if err != nil || a.OneShot != RememberOnce {
 		return err
 	}
-	return s.save(tx, feedback{ObservationID: run.observationID(), Type: Accepted})
+	return s.save(tx, feedback{ObservationID: observationID(run.ID), Type: Accepted})
 }
 
 // reportOnCompletion adds what the run now counts towards. Only the agent's call leads here, never a timer.

@@ -4,6 +4,9 @@ import "gorm.io/gorm"
 
 // prune deletes what is past retention. A workspace's limits reach only its own rows.
 func (s *session) prune(tx *gorm.DB) error {
+	if s.Mode == Disabled {
+		return nil // turning memory off deletes nothing
+	}
 	var pruned int64
 	var err error
 	remove := func(where string, args ...any) {

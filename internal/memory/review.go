@@ -9,36 +9,17 @@ import (
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
-// The reasons that block a proposal.
-const (
-	UnknownProposal  Reason = "unknown-proposal"
-	Drifted          Reason = "proposal-drift"
-	UserRuleConflict Reason = "user-rule-conflict"
-	AlreadyApplied   Reason = "already-applied"
-	AlreadyRejected  Reason = "already-rejected"
-	ProposalExpired  Reason = "proposal-expired"
-	LintFailed       Reason = "profile-lint-failed"
-	NoEffect         Reason = "no-effect"
-	PersonNeeded     Reason = "person-approval-required"
-)
-
-// Advice says in words what blocked a proposal and what would work.
-func (r Reason) Advice() string {
-	return map[Reason]string{
-		UnknownProposal:  "No such proposal is open. List the candidates and preview one, or propose the rollback again.",
-		Drifted:          "The evidence, the policy or the profile is not as it was previewed. Preview again and have the user review that.",
-		UserRuleConflict: "One of the user's own rules speaks for these requests, and memory never overrides it. The user can edit that rule.",
-		AlreadyApplied:   "The change has been made already.",
-		AlreadyRejected:  "The user rejected this. It returns when there is new evidence.",
-		ProposalExpired:  "Nobody reviewed this in time. It returns when there is new evidence.",
-		LintFailed:       "The profile would be full or fail `signalbox profile lint`. The user can remove rules from it.",
-		NoEffect:         "The change would route nothing differently: the profile is already so, is disabled, or is outranked.",
-		PersonNeeded:     "This changes the user's own profile, so they must approve it directly, with `signalbox memory review` or `signalbox profile rollback`.",
-	}[r]
-}
-
 func blocked(reason Reason) models.ReviewOutcome {
 	return models.ReviewOutcome{Status: models.ReviewBlocked, Reason: string(reason)}
+}
+
+// CheckReview refuses a review that cannot be about any proposal.
+func CheckReview(review models.ProfileReview) error {
+	const longest = 100
+	if max(len(review.ProposalID), len(review.Digest), len(review.ProfileDigest)) > longest {
+		return models.Refuse(models.InvalidArguments, "proposal_id or a digest is longer than any that exists").Try("Copy them from the proposal.")
+	}
+	return models.CheckAction(review.Action)
 }
 
 // Review decides a proposal. An approval works everything out again, and is blocked if any of it has changed.
@@ -47,7 +28,7 @@ func (m *Memory) Review(ctx context.Context, workspaceRoot string, review models
 	if err := s.mayPropose(); err != nil {
 		return models.ReviewOutcome{}, err
 	}
-	if err := models.CheckAction(review.Action); err != nil {
+	if err := CheckReview(review); err != nil {
 		return models.ReviewOutcome{}, err
 	}
 	outcome := blocked(UnknownProposal)
@@ -62,11 +43,7 @@ func (v *survey) review(review models.ProfileReview) (models.ReviewOutcome, erro
 	if outcome, decided, err := v.earlierOutcome(review); decided || err != nil {
 		return outcome, err
 	}
-	c := v.candidate(candidateOf(review.ProposalID))
-	p, err := v.pendingRollback(review.ProposalID)
-	if c != nil {
-		p = v.propose(c)
-	}
+	p, c, err := v.reopen(review.ProposalID)
 	switch {
 	case err != nil:
 		return models.ReviewOutcome{}, err
@@ -78,7 +55,7 @@ func (v *survey) review(review models.ProfileReview) (models.ReviewOutcome, erro
 		return v.reject(c, review.ProposalID)
 	case p.Status == models.ReviewBlocked:
 		return blocked(p.Reasons[0]), nil
-	case p.ID != review.ProposalID || review.Digest != "" && review.Digest != p.Digest:
+	case p.ID != review.ProposalID || review.Digest != "" && review.Digest != p.Digest || !p.expects(review.ProfileDigest):
 		return blocked(Drifted), nil
 	case !p.Place.Managed() && !review.InPerson():
 		return blocked(PersonNeeded), nil
@@ -139,7 +116,7 @@ func (v *survey) apply(p Proposal, c *Candidate, cause profile.Cause, requestID 
 	if c == nil {
 		return outcome, v.noteRollback(p)
 	}
-	for _, change := range p.Diff {
+	for _, change := range p.Changes {
 		// A rule that this one replaces was outgrown, which must not be taken for an undo.
 		if row, known := v.verdicts[candidateID(p.Place, change.RuleID)]; known {
 			row.Status = Expired

@@ -32,7 +32,7 @@ func TestReviewedModeWritesOnlyWhatIsApproved(t *testing.T) {
 	if !maps.Equal(before, u.files("")) {
 		t.Error("the preview wrote something")
 	}
-	if b := p.Backtest; b.Gained != 8 || b.Agree != 7 || b.Disagree != 1 || b.Lost != 0 || len(p.Diff) != 1 {
+	if b := p.Backtest; b.Gained != 8 || b.Agree != 7 || b.Disagree != 1 || b.Lost != 0 || len(p.Changes) != 1 {
 		t.Errorf("got %s", models.JSON(p))
 	}
 	revision := must(profile.FindRevision(u.dir, u.root, u.approve(p)))
@@ -207,15 +207,15 @@ func TestRollbackIsReviewedAndMovesForward(t *testing.T) {
 	u.pass()
 	history := must(profile.Revisions(u.dir, u.root))
 
-	p := must(u.Rollback(u.ctx, u.root, first))
+	p := must(u.Rollback(u.ctx, u.root, first, ""))
 	if u.decide(p, models.Reject); p.Status != models.ReviewPending || p.Backtest.Lost != 5 {
 		t.Errorf("got %s", models.JSON(p))
 	}
 	u.expectBlocked(p, UnknownProposal)
-	u.approve(must(u.Rollback(u.ctx, u.root, first)))
+	u.approve(must(u.Rollback(u.ctx, u.root, first, "")))
 	u.expectRoutes(map[string]string{"database": "sql", "frontend": ""})
 	// The profile is now as the first revision left it, so this undoes that one.
-	u.approve(must(u.Rollback(u.ctx, u.root, first)))
+	u.approve(must(u.Rollback(u.ctx, u.root, first, "")))
 	u.expectRoutes(map[string]string{"database": ""})
 
 	now := must(profile.Revisions(u.dir, u.root))

@@ -7,11 +7,12 @@ import (
 	"gorm.io/gorm/clause"
 
 	"github.com/signalbox-mcp/signalbox/internal/profile"
+	"github.com/signalbox-mcp/signalbox/models"
 )
 
 // Rollback proposes returning a profile to a revision, or undoing that
 // revision if the profile already is as it left it. The proposal needs review.
-func (m *Memory) Rollback(ctx context.Context, workspaceRoot, revisionID string) (Proposal, error) {
+func (m *Memory) Rollback(ctx context.Context, workspaceRoot, revisionID, expectedProfileDigest string) (Proposal, error) {
 	s := m.session(workspaceRoot)
 	if err := s.mayPropose(); err != nil {
 		return Proposal{}, err
@@ -28,6 +29,9 @@ func (m *Memory) Rollback(ctx context.Context, workspaceRoot, revisionID string)
 		}
 		if proposal, err = v.proposeRollback(revision); err != nil {
 			return err
+		}
+		if !proposal.expects(expectedProfileDigest) {
+			return models.Refuse(models.StateConflict, "the profile is not the one that expected_profile_digest names").Try("Leave it out, and review the proposal's diff.")
 		}
 		row := rollback{ID: proposal.ID, RevisionID: revision.ID, At: s.now.Unix()}
 		if err := s.db.Clauses(clause.Insert{Modifier: "OR REPLACE"}).Create(&row).Error; err != nil {
@@ -56,7 +60,7 @@ func (v *survey) proposeRollback(revision profile.Revision) (Proposal, error) {
 		p.Reasons = []Reason{NoEffect}
 	}
 	_, hash, _ := strings.Cut(revision.ID, ":")
-	return v.sealed(p, rollbackPrefix+hash, ""), nil
+	return v.sealed(p, rollbackPrefix+hash), nil
 }
 
 // pendingRollback is the rollback proposal with that ID as it would be now. Its ID is empty if there is none.

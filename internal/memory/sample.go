@@ -47,14 +47,6 @@ type step struct {
 	chosen, unknown, reached bool
 }
 
-// The reasons that keep evidence from an automatic write.
-const (
-	SideEffectUnknown Reason = "unknown-side-effect"
-	RiskUnknown       Reason = "unknown-risk"
-	SkillUnknown      Reason = "unknown-skill"
-	WorkspaceReviews  Reason = "workspace-requires-review"
-)
-
 // samples loads the evidence that this session may use, oldest first.
 func (s *session) samples() ([]*sample, error) {
 	remarks, err := s.remarks()

@@ -14,8 +14,6 @@ const (
 	shownPatterns      = 10
 	shownRevisions     = 5
 	intendedUnverified = "intended-unverified"
-	// StoreUnreadable says that the database or a profile could not be read.
-	StoreUnreadable Reason = "memory-unreadable"
 )
 
 // Status explains what memory does in a workspace and what it has learned.

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/aymanbagabas/go-udiff"
+
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
@@ -87,4 +89,15 @@ func (r Route) String() string {
 		return strings.Join(steps, ", ")
 	}
 	return "run as " + string(r.WorkMode) + ", " + strings.Join(steps, ", then ")
+}
+
+// Difference is how two files differ, in words and as a unified diff.
+type Difference struct {
+	Changes []Change `json:"semantic_diff,omitempty"`
+	JSON    string   `json:"json_diff,omitempty"`
+}
+
+// Between is the difference from one file to another.
+func Between(before, after File) Difference {
+	return Difference{Diff(before.Profile, after.Profile), udiff.Unified("before", "after", before.Text, after.Text)}
 }

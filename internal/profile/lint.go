@@ -55,6 +55,15 @@ func (i Issue) At(path string) string {
 	return path + ": " + i.Message
 }
 
+// LintFile is Lint for the file at path.
+func LintFile(path, currentPhase string) ([]Issue, error) {
+	text, err := readText(path)
+	if err != nil {
+		return nil, err
+	}
+	return Lint(text, currentPhase, scopesAt(path)...), nil
+}
+
 // Lint lists what is wrong with a profile's text. With a currentPhase, every route must have that phase.
 func Lint(text, currentPhase string, scopes ...Scope) []Issue {
 	profile, issues := decode(text, scopes...)

@@ -19,6 +19,11 @@ type Request struct {
 	Stages []models.Stage
 }
 
+// RequestOf is a classified run as rules see it.
+func RequestOf(run models.Run) Request {
+	return Request{Objective: run.Objective, Domains: run.Traits.Domains, Tags: run.Traits.Tags, Envelope: run.Traits.Envelope, Stages: run.Traits.Stages}
+}
+
 // Match is the rule that won.
 type Match struct {
 	Source                           models.RouteSource

@@ -3,6 +3,7 @@ package profile
 import (
 	_ "embed"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -15,8 +16,28 @@ import (
 //go:embed routing-profile.schema.json
 var JSONSchema string
 
-// Parse reads a profile's text. The error is a refusal that names the file, line and field.
-func Parse(path, text string) (*Profile, error) { return parse(path, text, Personal, Workspace) }
+// ReadFile reads a profile from anywhere. The error is a refusal that names the file, line and field.
+func ReadFile(path string) (*Profile, string, error) {
+	text, err := readText(path)
+	if err != nil {
+		return nil, "", err
+	}
+	profile, err := parse(path, text, scopesAt(path)...)
+	return profile, text, err
+}
+
+// scopesAt is the scopes that a file at path may declare: any, unless it lies where profiles are loaded from.
+func scopesAt(path string) []Scope {
+	path, _ = filepath.Abs(path)
+	folder := filepath.Dir(path)
+	if slices.Contains(workspacePaths(filepath.Dir(folder)), path) {
+		return []Scope{Workspace}
+	}
+	if strings.HasSuffix(filepath.ToSlash(folder), "/profiles/personal") {
+		return []Scope{Personal}
+	}
+	return []Scope{Personal, Workspace}
+}
 
 func parse(path, text string, scopes ...Scope) (*Profile, error) {
 	profile, problems := decode(text, scopes...)

@@ -17,6 +17,8 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+func parseText(text string) (*Profile, error) { return parse("p.json", text, Personal, Workspace) }
+
 func sample() string {
 	return strings.ReplaceAll(string(must(os.ReadFile("testdata/backend.json"))), "\r", "")
 }
@@ -64,7 +66,7 @@ func TestInvalidProfilesNameTheirLineAndField(t *testing.T) {
 		{`"implement"`, `"design"`, `line 22, rules[0].route.skill_tree[1].phase_id: "design" is used twice`, true},
 	} {
 		text := strings.Replace(sample(), c.old, c.with, 1)
-		if _, err := Parse("p.json", text); !models.Refused(err, models.ProfileInvalid) || !strings.Contains(err.Error(), "p.json, "+c.want) {
+		if _, err := parseText(text); !models.Refused(err, models.ProfileInvalid) || !strings.Contains(err.Error(), "p.json, "+c.want) {
 			t.Errorf("%s: got %v, want %s", c.with, err, c.want)
 		}
 		if !c.beyondSchema && check(text) == nil {
@@ -75,9 +77,9 @@ func TestInvalidProfilesNameTheirLineAndField(t *testing.T) {
 
 func TestASkillsOnlyRouteNamesItsStepsAfterStages(t *testing.T) {
 	text := strings.Replace(sample(), `"phased"`, `"as-classified"`, 1)
-	must(Parse("p.json", text))
+	must(parseText(text))
 	text = strings.Replace(text, `"implement"`, `"build"`, 1)
-	if _, err := Parse("p.json", text); err == nil || schemaCheck()(text) == nil {
+	if _, err := parseText(text); err == nil || schemaCheck()(text) == nil {
 		t.Error("a step called build was accepted")
 	}
 }
@@ -85,7 +87,7 @@ func TestASkillsOnlyRouteNamesItsStepsAfterStages(t *testing.T) {
 func TestDigestIsThatOfTheCanonicalDocument(t *testing.T) {
 	want := models.DigestOf(must(jsonschema.UnmarshalJSON(strings.NewReader(sample()))))
 	for _, text := range []string{sample(), strings.Replace(sample(), "{", `{"$schema": "schema.json",`, 1)} {
-		if got := must(Parse("p.json", text)).Digest(); got != want {
+		if got := must(parseText(text)).Digest(); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
@@ -97,14 +99,14 @@ func FuzzParse(f *testing.F) {
 	check := schemaCheck()
 	f.Fuzz(func(t *testing.T, text string) {
 		Lint(text, "design", Personal, Workspace)
-		profile, err := Parse("p.json", text)
+		profile, err := parseText(text)
 		if err != nil {
 			return
 		}
 		if err := check(text); err != nil {
-			t.Errorf("the JSON Schema refuses what Parse accepts: %v", err)
+			t.Errorf("the JSON Schema refuses a valid profile: %v", err)
 		}
-		if again, err := Parse("p.json", profile.Text()); err != nil || again.Digest() != profile.Digest() {
+		if again, err := parseText(profile.Text()); err != nil || again.Digest() != profile.Digest() {
 			t.Errorf("writing the profile changed it: %v", err)
 		}
 	})

@@ -37,9 +37,9 @@ func (p Place) Managed() bool {
 	return p.Source == models.FromManagedWorkspace || p.Source == models.FromManagedPersonal
 }
 
-// WorkspaceKey names a workspace without giving away its path. Git worktrees share one.
+// WorkspaceKey names a workspace without giving away its path. A checkout's folders and worktrees share one.
 func WorkspaceKey(root string) string {
-	return models.ShortHash(32, "workspace", workspace.Repository(root))
+	return models.ShortHash(32, "workspace", workspace.Repository(workspace.Root(root)))
 }
 
 // ManagedPersonalPlace is where memory keeps the rules that hold everywhere.
@@ -59,7 +59,8 @@ func PersonalPlace(dir datadir.Dir, name string) Place {
 
 // WorkspacePlace is where a workspace has its profile, or would have it.
 func WorkspacePlace(root string) (Place, error) {
-	ours, theirs := filepath.Join(root, ".signalbox", "profile.json"), filepath.Join(root, ".codex", "workflow-skill-router.json")
+	paths := workspacePaths(root)
+	ours, theirs := paths[0], paths[1]
 	switch {
 	case !exists(theirs):
 		return Place{models.FromWorkspace, ours}, nil
@@ -68,6 +69,10 @@ func WorkspacePlace(root string) (Place, error) {
 	}
 	return Place{}, models.Refuse(models.ProfileInvalid, "the workspace has two profiles, %s and %s", ours, theirs).
 		Try("Have the user remove one of them.")
+}
+
+func workspacePaths(root string) []string {
+	return []string{filepath.Join(root, ".signalbox", "profile.json"), filepath.Join(root, ".codex", "workflow-skill-router.json")}
 }
 
 func exists(path string) bool {
@@ -150,7 +155,7 @@ func (p Place) load() (*compiled, error) {
 	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
 		return nil, invalid(p.Path, "%s is a symbolic link, and a profile must be a regular file", p.Path)
 	}
-	text, err := ReadText(p.Path)
+	text, err := readText(p.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -168,11 +173,14 @@ func (p Place) load() (*compiled, error) {
 	return file, nil
 }
 
-// ReadText reads a profile file without judging its content.
-func ReadText(path string) (string, error) {
+// readText reads a profile file without judging its content.
+func readText(path string) (string, error) {
 	text, err := textfile.Read(path, models.MaxProfileBytes)
 	if errors.Is(err, textfile.ErrTooLarge) {
 		return "", models.Refuse(models.LimitExceeded, "%v", err).Try("Have the user shorten or remove %s.", path)
+	}
+	if missing(err) {
+		return "", models.Refuse(models.InvalidArguments, "there is no file %s", path).Try("Give the path of a profile.")
 	}
 	if err != nil {
 		return "", invalid(path, "%v", err)

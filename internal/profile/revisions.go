@@ -148,3 +148,39 @@ func (p Place) FileOf(text string) (File, error) {
 	profile, err := parse(p.Path, text, p.Scope())
 	return File{text, profile}, err
 }
+
+// Compare is the difference between two revisions, or what one changed. No ID means the latest.
+func Compare(dir datadir.Dir, workspaceRoot string, ids ...string) (Difference, error) {
+	if len(ids) == 0 {
+		revisions, err := Revisions(dir, workspaceRoot)
+		if len(revisions) == 0 {
+			return Difference{}, err
+		}
+		ids = []string{revisions[len(revisions)-1].ID}
+	}
+	var files []File
+	for _, id := range ids {
+		revision, err := FindRevision(dir, workspaceRoot, id)
+		if err != nil {
+			return Difference{}, err
+		}
+		for _, text := range []string{revision.PreviousText, revision.Text}[len(ids)-1:] {
+			file, err := revision.FileOf(text)
+			if err != nil {
+				return Difference{}, err
+			}
+			files = append(files, file)
+		}
+	}
+	return Between(files[0], files[1]), nil
+}
+
+// WithoutTexts is revisions as they are listed. The result is never nil.
+func WithoutTexts(revisions []Revision) []Revision {
+	listed := make([]Revision, len(revisions))
+	for i, r := range revisions {
+		r.Text, r.PreviousText, r.RequestDigest = "", "", ""
+		listed[i] = r
+	}
+	return listed
+}

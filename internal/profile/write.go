@@ -4,7 +4,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/moby/sys/atomicwriter"
@@ -122,46 +121,4 @@ func (p Place) replace(text string) error {
 		return err
 	}
 	return atomicwriter.WriteFile(p.Path, []byte(text), 0o644)
-}
-
-// Install copies the personal profile at path into the data directory. A
-// profile that it replaces stays among the revisions.
-func Install(dir datadir.Dir, path string, now time.Time) (Revision, error) {
-	text, err := ReadText(path)
-	if err != nil {
-		return Revision{}, err
-	}
-	profile, err := Parse(path, text)
-	if err != nil {
-		return Revision{}, err
-	}
-	if profile.Scope != Personal {
-		return Revision{}, models.Refuse(models.InvalidArguments, "%s is a workspace profile, and only personal ones are installed", path).
-			Try("Save it in the workspace as .signalbox/profile.json.")
-	}
-	place, err := installedAt(dir, profile)
-	if err != nil {
-		return Revision{}, err
-	}
-	current, err := place.Read()
-	if err != nil {
-		return Revision{}, err
-	}
-	if current.Profile != nil && current.Profile.ID != profile.ID {
-		return Revision{}, models.Refuse(models.StateConflict, "%s already holds %s", place.Path, current.Profile.ID).
-			Try("Rename that file, or give this profile another profile_id.")
-	}
-	return Write{Revision{Place: place, At: now, Cause: Installed, Text: text}, current.Text, DefaultRevisions}.Commit(dir)
-}
-
-// installedAt is the file that already holds a profile's ID, else a new one named after it.
-func installedAt(dir datadir.Dir, profile *Profile) (Place, error) {
-	places, err := personalPlaces(dir, 0)
-	for _, place := range places {
-		// An unreadable neighbour does not stand in the way of this profile.
-		if file, _ := place.Read(); file.Profile != nil && file.Profile.ID == profile.ID {
-			return place, nil
-		}
-	}
-	return PersonalPlace(dir, profile.Name()), err
 }

@@ -144,13 +144,13 @@ func TestInstallReplacesTheSameProfileAndNeverPassesTheLimit(t *testing.T) {
 		save(t, PersonalPlace(dir, fmt.Sprint("file", i)).Path, profileOf(Personal, fmt.Sprint("p", i), rule("old", 0, Conditions{})).Text())
 	}
 	save(t, source, profileOf(Personal, "p3", rule("new", 1, Conditions{})).Text())
-	if revision := must(Install(dir, source, time.Now())); revision.Place != PersonalPlace(dir, "file3") || revision.PreviousText == "" {
-		t.Errorf("got %+v", revision)
+	if place, _, err := Install(dir, source, time.Now()); err != nil || place != PersonalPlace(dir, "file3") || len(must(Revisions(dir, ""))) != 2 {
+		t.Errorf("got %v, %v", place, err)
 	}
 	for _, refused := range []*Profile{New(Personal, "one-more"), New(Personal, "file4"), New(Workspace, "w")} {
 		refused.Rules = []Rule{rule("r", 5, Conditions{})}
 		save(t, source, refused.Text())
-		if _, err := Install(dir, source, time.Now()); err == nil {
+		if _, _, err := Install(dir, source, time.Now()); err == nil {
 			t.Errorf("%s was installed", refused.ID)
 		}
 	}

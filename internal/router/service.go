@@ -24,6 +24,9 @@ const callTimeout = 90 * time.Second
 
 // Service is safe for concurrent use.
 type Service struct {
+	// MemoryClock is nil outside simulations.
+	MemoryClock func() time.Time
+
 	dir     datadir.Dir
 	cfg     config.Config
 	routing *routing.Router

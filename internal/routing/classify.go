@@ -149,10 +149,7 @@ func (r *Router) match(run models.Run, site models.Site) (profile.Match, bool, e
 	if err != nil {
 		return profile.Match{}, false, err
 	}
-	traits := run.Traits
-	match, matched := layers.Match(profile.Request{
-		Objective: run.Objective, Domains: traits.Domains, Tags: traits.Tags, Envelope: traits.Envelope, Stages: traits.Stages,
-	})
+	match, matched := layers.Match(profile.RequestOf(run))
 	return match, matched, nil
 }
 
