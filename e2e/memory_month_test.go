@@ -1,0 +1,211 @@
+package e2e
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"go.temporal.io/sdk/client"
+
+	"github.com/signalbox-mcp/signalbox/internal/config"
+	"github.com/signalbox-mcp/signalbox/internal/datadir"
+	"github.com/signalbox-mcp/signalbox/internal/memory"
+	"github.com/signalbox-mcp/signalbox/internal/router"
+	"github.com/signalbox-mcp/signalbox/internal/routing"
+	"github.com/signalbox-mcp/signalbox/internal/workspace"
+	"github.com/signalbox-mcp/signalbox/models"
+	"github.com/signalbox-mcp/signalbox/worker"
+)
+
+// monthRequest is a request and the skill that the user wants for it, which is empty if any will do.
+type monthRequest struct{ text, skill string }
+
+// monthRequests deals the requests out alternately: one to the month, one to afterwards.
+func monthRequests(t *testing.T) (during, after []monthRequest) {
+	text, err := os.ReadFile("testdata/month.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var skill string
+	for line := range strings.Lines(string(text)) {
+		switch line = strings.TrimSpace(line); {
+		case line == "" || line[0] == '#':
+		case line == "[unrelated]":
+			skill = ""
+		case line[0] == '[':
+			skill = models.SkillPrefix + strings.Trim(line, "[]")
+		case len(during) == len(after):
+			during = append(during, monthRequest{line, skill})
+		default:
+			after = append(after, monthRequest{line, skill})
+		}
+	}
+	slices.SortFunc(during, func(a, b monthRequest) int {
+		return strings.Compare(models.ShortHash(8, a.text), models.ShortHash(8, b.text))
+	})
+	return during, after
+}
+
+// borrowedEngine is the Temporal of a world's daemon.
+type borrowedEngine struct{ client client.Client }
+
+func (e borrowedEngine) Do(ctx context.Context, call func(context.Context, client.Client) error) error {
+	return call(ctx, e.client)
+}
+
+func (borrowedEngine) Close() {}
+
+// The service and its worker run here, on a data directory of their own, so that both see the simulated clock.
+func TestAMonthOfHabitsIsLearned(t *testing.T) {
+	w := newWorld(t)
+	t.Setenv("HOME", w.home)
+	t.Setenv("USERPROFILE", w.home)
+	w.addUsualSkills()
+	w.addSkill("sql-expert", "Write SQL, database schemas and migrations, and tune slow queries.")
+	w.addSkill("frontend-builder", "Build UI components, forms, modals and pages.")
+	w.addSkill("code-reviewer", "Review code and pull requests for bugs and style.")
+	w.addSkill("devops", "Docker, deployment, CI and infrastructure work.")
+	w.addSkill("doc-writer", "Write documentation, guides and READMEs.")
+	during, after := monthRequests(t)
+	for _, request := range during {
+		if request.skill != "" {
+			w.addSkill(strings.TrimPrefix(request.skill, models.SkillPrefix), "The conventions of our team.")
+		}
+	}
+	w.cli("plan", "Start the daemon")
+
+	dir, start := datadir.Dir(t.TempDir()), time.Now().AddDate(0, 0, -31)
+	var day atomic.Int64
+	clock := func() time.Time { return start.AddDate(0, 0, int(day.Load())) }
+	if _, err := memory.New(dir, clock).Enable(memory.Automatic); err != nil {
+		t.Fatal(err)
+	}
+	before := monthRoutes(t, dir, w.workspace, after)
+	w.temporal(func(ctx context.Context, temporal client.Client) error {
+		stop, err := worker.Start(ctx, worker.Options{
+			Client: temporal, Dir: dir, Log: slog.New(slog.DiscardHandler), Hold: func() func() { return func() {} }, MemoryClock: clock,
+		})
+		if err != nil {
+			return err
+		}
+		defer stop()
+		service, caller := router.NewOn(borrowedEngine{temporal}, dir, config.Config{}), router.Caller{StartDir: w.workspace}
+		service.MemoryClock = clock
+		defer service.Close()
+		for i, request := range during {
+			day.Store(int64(30 * i / len(during)))
+			if err := workAndCorrect(ctx, service, caller, request); err != nil {
+				return err
+			}
+		}
+		pass, err := service.Promote(ctx, caller, router.MemoryArgs{})
+		for _, revision := range pass.Revisions {
+			t.Log(revision.Changes[0].After)
+		}
+		return err
+	})
+
+	var habitual, rightBefore, rightAfter, unrelated, unchanged int
+	for i, route := range monthRoutes(t, dir, w.workspace, after) {
+		switch want := after[i].skill; {
+		case want == "" && route == before[i]:
+			unrelated, unchanged = unrelated+1, unchanged+1
+		case want == "":
+			unrelated++
+			t.Errorf("%q went from %s to %s", after[i].text, before[i], route)
+		case route == want:
+			habitual, rightAfter = habitual+1, rightAfter+1
+		default:
+			habitual++
+			t.Logf("missed %q", after[i].text)
+		}
+		if after[i].skill != "" && before[i] == after[i].skill {
+			rightBefore++
+		}
+	}
+	t.Logf("%d runs. New requests with the user's route: %d of %d before, %d after. Unrelated and routed as before: %d of %d.",
+		len(during), rightBefore, habitual, rightAfter, unchanged, unrelated)
+	if 10*rightAfter < 9*habitual || 2*rightBefore > habitual {
+		t.Error("the habits were not learned, or needed no learning")
+	}
+}
+
+// workAndCorrect takes a request through all its phases as an agent would, with the user correcting a wrong skill.
+func workAndCorrect(ctx context.Context, service *router.Service, caller router.Caller, request monthRequest) error {
+	planned, err := service.Plan(ctx, caller, router.PlanArgs{Objective: request.text})
+	if err != nil {
+		return err
+	}
+	run := router.RunMemoryArgs{RunID: planned.WorkItem.RunID}
+	for item := planned.WorkItem; item != nil; {
+		if request.skill != "" && item.PrimarySkillID != request.skill {
+			correction := memory.Feedback{Type: memory.Corrected, PhaseID: item.PhaseID, SkillID: request.skill}
+			if _, err := service.RecordFeedback(ctx, caller, router.FeedbackArgs{RunMemoryArgs: run, Feedback: correction}); err != nil {
+				return err
+			}
+		}
+		gate, err := service.Gate(ctx, caller, models.GateArgs{RunID: run.RunID, PhaseID: item.PhaseID, CheckIDs: []string{item.ExitGate}})
+		if err != nil {
+			return err
+		}
+		item = gate.WorkItem
+	}
+	_, err = service.Remember(ctx, caller, router.RememberArgs{RunMemoryArgs: run, Assessment: memory.Assessment{Risk: "r1", SideEffect: memory.NoSideEffect}})
+	return err
+}
+
+// monthRoutes is the skills that each request's phases would get.
+func monthRoutes(t *testing.T, dir datadir.Dir, root string, requests []monthRequest) []string {
+	var routes []string
+	dryRun := routing.New(dir, config.Config{})
+	for _, request := range requests {
+		preview, err := dryRun.Preview(routing.Request{Objective: request.text, Site: workspace.Site(root, root, "")})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var skills []string
+		for _, phase := range preview.Routes {
+			skills = append(skills, strings.Join(phase.Route.SkillIDs(), "+"))
+		}
+		routes = append(routes, strings.Join(slices.Compact(skills), ", "))
+	}
+	return routes
+}
+
+// BenchmarkMemoryOverhead takes turns between a machine with memory off and one with it on.
+func BenchmarkMemoryOverhead(b *testing.B) {
+	for name, objective := range map[string]string{"single": migrationRequests[0], "three-phases": threePhases} {
+		b.Run(name, func(b *testing.B) {
+			var agents [2]*agent
+			var times [2][]time.Duration
+			for i, mode := range []string{"disabled", "automatic"} {
+				w := newWorld(b)
+				w.addUsualSkills()
+				w.cli("memory", "enable", mode)
+				agents[i] = w.agent()
+			}
+			for b.Loop() {
+				for i, a := range agents {
+					began := time.Now()
+					for step := a.plan(objective); step.get("work_item") != nil; {
+						step = a.pass(step)
+					}
+					times[i] = append(times[i], time.Since(began))
+				}
+			}
+			var medians [2]float64
+			for i := range times {
+				slices.Sort(times[i])
+				medians[i] = times[i][len(times[i])/2].Seconds() * 1000
+			}
+			b.ReportMetric(medians[0], "ms-off")
+			b.ReportMetric(medians[1], "ms-on")
+			b.ReportMetric(100*(medians[1]/medians[0]-1), "%-added")
+		})
+	}
+}
