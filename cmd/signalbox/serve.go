@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -18,6 +20,8 @@ import (
 )
 
 func init() { commands = append(commands, serveCommand) }
+
+const exitDeadline = 5 * time.Second
 
 func serveCommand(a *app) *cobra.Command {
 	return &cobra.Command{
@@ -58,12 +62,12 @@ func serve(ctx context.Context, out io.Writer, dir datadir.Dir, cfg config.Confi
 		if endpoint, err = cluster.External(dir, cfg.Temporal); err != nil {
 			return err
 		}
-		if err := endpoint.Check(ctx); err != nil {
+		if err := endpoint.Join(ctx); err != nil {
 			return err
 		}
 	}
 
-	if err := d.Bind(endpoint, cfg.Database, func(string) ([]string, error) { return nil, nil }); err != nil {
+	if err := d.Bind(endpoint, cfg.Database, func(url string) ([]string, error) { return openRuns(ctx, dir, url) }); err != nil {
 		return err
 	}
 
@@ -88,6 +92,8 @@ func serve(ctx context.Context, out io.Writer, dir datadir.Dir, cfg config.Confi
 
 	fmt.Fprintf(out, "Serving %s on %s. The log is %s.\n", dir, endpoint, daemon.LogPath(dir))
 	reason, err := d.Serve(ctx, listeners, door.Address, cfg.IdleTimeout)
+	// Whatever hangs now would keep the next daemon out. All that was acknowledged is on disk.
+	time.AfterFunc(exitDeadline, func() { os.Exit(1) })
 	if err == nil {
 		fmt.Fprintf(out, "Exiting: %s.\n", reason)
 	}

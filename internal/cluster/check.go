@@ -11,8 +11,13 @@ import (
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
-// Check makes sure that an external cluster has what Signalbox needs, and names what it lacks.
-func (e Endpoint) Check(ctx context.Context) error {
+// Check makes sure that a cluster has what Signalbox needs, and names what it lacks. It changes nothing.
+func (e Endpoint) Check(ctx context.Context) error { return e.check(ctx, false) }
+
+// Join is Check for a daemon. The first that encrypts on a namespace makes the team's key, unless it has one.
+func (e Endpoint) Join(ctx context.Context) error { return e.check(ctx, true) }
+
+func (e Endpoint) check(ctx context.Context, join bool) error {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	// The key may not exist yet, and nothing here has a payload.
@@ -38,7 +43,14 @@ func (e Endpoint) Check(ctx context.Context) error {
 		return models.Refuse(models.EngineUnavailable, "%s does not allow update-with-start: %s", e, status.Convert(err).Message()).
 			Try("Use Temporal 1.28 or later, with credentials that may write to the namespace.")
 	}
-	return e.agreeOnKey(ctx, service)
+	agreed, err := e.markedKey(ctx, service)
+	if err == nil && agreed == "" && join && e.PayloadKeyFile != "" {
+		agreed, err = e.markKey(ctx, service)
+	}
+	if err != nil || agreed == "" {
+		return err
+	}
+	return e.hasKey(agreed)
 }
 
 // Explain turns a failed call on a bare connection into a refusal that names the cause.

@@ -124,11 +124,14 @@ func TestTeammatesMustShareOneKey(t *testing.T) {
 	plain := machine(t, settings)
 	settings.Encrypt = new(true)
 	first, second := machine(t, settings), machine(t, settings)
-	if err := first.Check(t.Context()); err != nil {
+	if err := errors.Join(second.Check(t.Context()), plain.Join(t.Context())); err != nil {
+		t.Fatalf("a check set the namespace's key: %v", err)
+	}
+	if err := first.Join(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	wantError(t, plain.Check(t.Context()), "encryption is off here")
-	wantError(t, second.Check(t.Context()), "payload.key is missing")
+	wantError(t, second.Join(t.Context()), "payload.key is missing")
 	withKey := func(text string) error {
 		return errors.Join(datadir.WritePrivate(second.PayloadKeyFile, []byte(text)), second.Check(t.Context()))
 	}
@@ -165,7 +168,7 @@ func TestTheClusterNeverSeesPlainText(t *testing.T) {
 	operator := machine(t, settings)
 	settings.Encrypt = new(true)
 	member := machine(t, settings)
-	if err := member.Check(ctx); err != nil {
+	if err := member.Join(ctx); err != nil {
 		t.Fatal(err)
 	}
 	temporal := must(member.Client(quiet))

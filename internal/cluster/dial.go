@@ -7,11 +7,14 @@ import (
 
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
+	"go.temporal.io/sdk/worker"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/metadata"
+
+	"github.com/signalbox-mcp/signalbox/internal/buildinfo"
 )
 
 // connectTimeout bounds one attempt to reach a cluster.
@@ -23,6 +26,8 @@ func (e Endpoint) Client(logger *slog.Logger, extra ...grpc.DialOption) (client.
 	if err != nil {
 		return nil, err
 	}
+	// Otherwise the first worker hashes the whole executable, which takes longer than starting the server.
+	worker.SetBinaryChecksum("signalbox-" + buildinfo.Version)
 	return client.NewLazyClient(client.Options{
 		HostPort:          e.Address,
 		Namespace:         e.Namespace,

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"io/fs"
-	"os"
 
 	commonpb "go.temporal.io/api/common/v1"
 	enumspb "go.temporal.io/api/enums/v1"
@@ -23,37 +22,27 @@ import (
 // that every user of a namespace may write, and that only one of two racing users can create.
 const keyMarker = "signalbox-payload-key"
 
-// agreeOnKey makes the key if this is the namespace's first encrypting daemon, and otherwise insists on the team's.
-func (e Endpoint) agreeOnKey(ctx context.Context, service workflowservice.WorkflowServiceClient) error {
-	agreed, err := e.markedKey(ctx, service)
-	if err != nil || agreed == "" && e.PayloadKeyFile == "" {
-		return err
+func (e Endpoint) ownMark() (string, error) {
+	own, err := loadCodec(e.PayloadKeyFile)
+	if err != nil {
+		return "", err
 	}
+	return keyMarker + "-" + own.keyID, nil
+}
+
+func (e Endpoint) hasKey(agreed string) error {
 	if e.PayloadKeyFile == "" {
 		return models.Refuse(models.EngineUnavailable, "the runs on %s are encrypted, and encryption is off here", e).
 			Try("Set temporal.encrypt to true and copy a teammate's config/payload.key.")
 	}
-	if agreed == "" {
-		if _, err := datadir.ReadOrCreate(e.PayloadKeyFile, newKey); err != nil {
-			return err
-		}
-	} else if _, err := os.Stat(e.PayloadKeyFile); errors.Is(err, fs.ErrNotExist) {
+	switch mark, err := e.ownMark(); {
+	case errors.Is(err, fs.ErrNotExist):
 		return e.needsKey("is missing")
-	}
-	own, err := loadCodec(e.PayloadKeyFile)
-	if err != nil {
+	case err == nil && mark != agreed:
+		return e.needsKey("is another one")
+	default:
 		return err
 	}
-	mark := keyMarker + "-" + own.keyID
-	if agreed == "" {
-		if agreed, err = e.markKey(ctx, service, mark); err != nil {
-			return err
-		}
-	}
-	if agreed != mark {
-		return e.needsKey("is another one")
-	}
-	return nil
 }
 
 func (e Endpoint) needsKey(state string) error {
@@ -76,8 +65,15 @@ func (e Endpoint) markedKey(ctx context.Context, service workflowservice.Workflo
 }
 
 // markKey returns the mark that stands afterwards, which is a teammate's if they were quicker.
-func (e Endpoint) markKey(ctx context.Context, service workflowservice.WorkflowServiceClient, mark string) (string, error) {
-	_, err := service.StartWorkflowExecution(ctx, &workflowservice.StartWorkflowExecutionRequest{
+func (e Endpoint) markKey(ctx context.Context, service workflowservice.WorkflowServiceClient) (string, error) {
+	if _, err := datadir.ReadOrCreate(e.PayloadKeyFile, newKey); err != nil {
+		return "", err
+	}
+	mark, err := e.ownMark()
+	if err != nil {
+		return "", err
+	}
+	_, err = service.StartWorkflowExecution(ctx, &workflowservice.StartWorkflowExecutionRequest{
 		Namespace:                e.Namespace,
 		RequestId:                rand.Text(),
 		WorkflowId:               keyMarker,

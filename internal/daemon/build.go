@@ -3,8 +3,11 @@ package daemon
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
+	"runtime/debug"
+	"strings"
 
 	"github.com/blang/semver/v4"
 
@@ -20,6 +23,8 @@ type Build struct {
 	// Modified is the file's time in Unix nanoseconds, which orders builds of one version.
 	Modified int64 `json:"modified"`
 }
+
+var errNotSignalbox = errors.New("only the signalbox program starts it")
 
 func ownBuild() (Build, error) {
 	executable, err := os.Executable()
@@ -60,6 +65,10 @@ func recordedBuild(dir datadir.Dir) (Build, bool) {
 // newestBuild is the binary that should be the daemon. It records this process's own, if that is the one.
 func newestBuild(dir datadir.Dir) (Build, error) {
 	own, err := ownBuild()
+	// A test or a tool that links this package would otherwise start copies of itself without end.
+	if info, ok := debug.ReadBuildInfo(); !ok || !strings.HasSuffix(info.Path, "/cmd/signalbox") {
+		own, err = Build{}, errNotSignalbox
+	}
 	// Another user may have taken over the path of a binary that sat in a temporary folder.
 	if recorded, ok := recordedBuild(dir); ok && !own.supersedes(recorded) && (recorded.Path == own.Path || ownedByUser(recorded.Path)) {
 		return recorded, nil

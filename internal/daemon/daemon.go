@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"runtime/debug"
 	"sync/atomic"
 	"syscall"
@@ -64,15 +63,12 @@ func Claim(ctx context.Context, dir datadir.Dir) (*Daemon, error) {
 }
 
 func (d *Daemon) lock(ctx context.Context) error {
-	folder := filepath.Dir(d.owner.Path())
-	if err := os.MkdirAll(folder, 0o700); err != nil {
+	if err := os.MkdirAll(path(d.dir, ""), 0o700); err != nil {
 		return err
 	}
 	for {
-		if locked, err := d.owner.TryLock(); err != nil {
+		if locked, err := d.owner.TryLock(); locked || err != nil {
 			return err
-		} else if locked {
-			return os.Chmod(folder, 0o700)
 		}
 		if other, ok := Current(d.dir); ok {
 			return models.Refuse(models.StateConflict, "a daemon already serves %s (pid %d)", d.dir, other.PID).
@@ -86,16 +82,16 @@ func (d *Daemon) lock(ctx context.Context) error {
 }
 
 func (d *Daemon) setUp() (err error) {
-	if err := checkRoom(path(d.dir, "room")); err != nil {
+	if err := CheckRoom(d.dir); err != nil {
 		return err
 	}
-	if err := os.RemoveAll(path(d.dir, stopFile)); err != nil {
+	if err := errors.Join(os.Chmod(path(d.dir, ""), 0o700), os.RemoveAll(path(d.dir, stopFile))); err != nil {
 		return err
 	}
 	if d.state.Build, err = ownBuild(); err != nil {
 		return err
 	}
-	if _, err := newestBuild(d.dir); err != nil {
+	if _, err := newestBuild(d.dir); err != nil && !errors.Is(err, errNotSignalbox) {
 		return err
 	}
 	_, err = os.Stat(path(d.dir, dirtyFile))
@@ -110,10 +106,16 @@ func (d *Daemon) setUp() (err error) {
 	return os.WriteFile(path(d.dir, dirtyFile), nil, 0o600)
 }
 
-// checkRoom finds a full or read-only disk now, while the error can still name it.
-func checkRoom(probe string) error {
+// CheckRoom finds a full or read-only disk while the error can still name it. A directory that does not exist yet passes.
+func CheckRoom(dir datadir.Dir) error {
+	probe := path(dir, "room")
 	defer os.Remove(probe)
-	return os.WriteFile(probe, make([]byte, headroom), 0o600)
+	failure, failed := errors.AsType[*fs.PathError](os.WriteFile(probe, make([]byte, headroom), 0o600))
+	if !failed || errors.Is(failure, fs.ErrNotExist) {
+		return nil
+	}
+	return models.Refuse(models.EngineUnavailable, "%s cannot be written: %v", dir, failure.Err).
+		Try("Free some disk space or make the directory writable, then repeat the call. Nothing is lost.")
 }
 
 // captureCrashes moves the previous daemon's panic into the log, and has the runtime keep this one's.

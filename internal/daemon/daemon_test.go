@@ -140,8 +140,8 @@ func TestAnOldClientStartsTheNewestBuildWhileItIsInstalled(t *testing.T) {
 		t.Errorf("got %v, %v", got, err)
 	}
 	check(t, os.Remove(newer.Path))
-	own, _ := ownBuild()
-	if got, err := newestBuild(dir); got != own {
+	// This test is no Signalbox, and must never offer itself.
+	if got, err := newestBuild(dir); !errors.Is(err, errNotSignalbox) {
 		t.Errorf("after it was removed: %v, %v", got, err)
 	}
 }

@@ -56,7 +56,7 @@ func Start(ctx context.Context, dir datadir.Dir, log *slog.Logger, fail func(err
 		}
 	}()
 	boot := time.Now()
-	files := store(dir.Path("engine"))
+	files := storeIn(dir)
 	if err := files.prepare(); err != nil {
 		return nil, err
 	}

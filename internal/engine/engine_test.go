@@ -124,7 +124,7 @@ func TestNewerFormatIsRefused(t *testing.T) {
 
 func TestDamageMetWhileRunningIsRefusedAtTheNextStart(t *testing.T) {
 	dir := awkwardDir(t)
-	files := store(dir.Path("engine"))
+	files := storeIn(dir)
 	if err := files.prepareFile(visibilityFile, false); err != nil {
 		t.Fatal(err)
 	}

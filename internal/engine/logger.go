@@ -35,7 +35,13 @@ type logger struct {
 func (*logger) Debug(string, ...tag.Tag) {}
 func (*logger) Info(string, ...tag.Tag)  {}
 
-func (l *logger) Warn(message string, tags ...tag.Tag)   { l.write(slog.LevelWarn, message, tags) }
+// Warn drops what every start and every stop would log.
+func (l *logger) Warn(message string, tags ...tag.Tag) {
+	if !mentions(message, []string{"HTTP API port has not been set", "network dial error"}) {
+		l.write(slog.LevelWarn, message, tags)
+	}
+}
+
 func (l *logger) Error(message string, tags ...tag.Tag)  { l.write(slog.LevelError, message, tags) }
 func (l *logger) DPanic(message string, tags ...tag.Tag) { l.Error(message, tags...) }
 func (l *logger) Panic(message string, tags ...tag.Tag)  { l.Fatal(message, tags...) }

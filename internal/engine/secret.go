@@ -19,7 +19,7 @@ import (
 // newSecret makes the one certificate that the server and its clients both present and both trust.
 // It is new at each start, so a client holding an old one can never mistake another listener for its server.
 func newSecret(dir datadir.Dir, frontend string) (cluster.Endpoint, mutualTLS, error) {
-	path := dir.Path("engine", "secret.pem")
+	path := storeIn(dir).path("secret.pem")
 	endpoint := cluster.Endpoint{
 		Address: frontend, Namespace: cluster.DefaultNamespace, Embedded: true,
 		TLS: true, CAFile: path, CertFile: path, KeyFile: path,

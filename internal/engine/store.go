@@ -21,6 +21,7 @@ import (
 
 	"github.com/signalbox-mcp/signalbox/internal/cluster"
 	"github.com/signalbox-mcp/signalbox/internal/database"
+	"github.com/signalbox-mcp/signalbox/internal/datadir"
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
@@ -62,6 +63,8 @@ func createSchema(name string) database.Migration {
 // store is the folder of the server's databases.
 type store string
 
+func storeIn(dir datadir.Dir) store { return store(dir.Path("engine")) }
+
 func (s store) path(name string) string { return filepath.Join(string(s), name) }
 
 // suspectMark exists from the moment that the server meets a damaged page until the files pass a full check.
@@ -89,13 +92,38 @@ func (s store) prepare() error {
 	return s.explain(historyFile, sqlite.CreateNamespaces(s.connection(historyFile), namespace))
 }
 
+// Check says why the server could not use the files of a data directory. It reads them whole and changes nothing.
+func Check(dir datadir.Dir) error {
+	s := storeIn(dir)
+	for name, steps := range migrations {
+		if _, err := os.Stat(s.path(name)); errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		err := s.with(name, true, func(db *gorm.DB) error {
+			found, err := database.Version(db)
+			if found > len(steps) {
+				return &database.NewerFormatError{Store: s.path(name), Found: found, Known: len(steps)}
+			}
+			return err
+		})
+		if err != nil {
+			return s.explain(name, err)
+		}
+	}
+	return nil
+}
+
 func (s store) prepareFile(name string, suspect bool) error {
+	return s.with(name, suspect, func(db *gorm.DB) error { return database.Migrate(db, s.path(name), migrations[name]) })
+}
+
+func (s store) with(name string, verify bool, use func(*gorm.DB) error) error {
 	db, err := database.SQLite(s.path(name))
 	if err != nil {
 		return err
 	}
 	defer database.Close(db)
-	if suspect {
+	if verify {
 		var verdict string
 		if err := db.Raw("PRAGMA integrity_check(1)").Scan(&verdict).Error; err != nil {
 			return err
@@ -104,7 +132,7 @@ func (s store) prepareFile(name string, suspect bool) error {
 			return errors.New(malformed)
 		}
 	}
-	return database.Migrate(db, s.path(name), migrations[name])
+	return use(db)
 }
 
 func (s store) explain(name string, err error) error {
