@@ -61,6 +61,10 @@ type clause struct {
 	first bool
 	// addressed marks "please" or 幫我: whatever came before, this is said to the agent.
 	addressed bool
+	// additional marks "too" or 也: something else was asked for before.
+	additional bool
+	// wished marks "I want to", which may only name the topic.
+	wished bool
 	// subordinate marks "after fixing it" or 修好之後, and later "before deploying".
 	subordinate, later bool
 	// negatedFrom is the token from which the clause is negated, or its end.
@@ -75,6 +79,11 @@ type clause struct {
 	muting, muted bool
 	// locating marks "in the code", after which "tests and docs" are places and not work.
 	locating bool
+}
+
+// has reports whether the heading above the clause's pattern has that option.
+func (c *clause) has(option string) bool {
+	return c.verb.Section != nil && slices.Contains(c.verb.Options, option)
 }
 
 func (c *clause) negated() bool {
@@ -136,6 +145,7 @@ func (r *request) split(index int, sentence phrase.Span) {
 			c.joint = plus
 		}
 		c.ordered = c.ordered || next == then
+		c.additional = c.joint == plus && len(r.clauses) == from
 		c.later, c.subordinate = c.joint == before, c.joint == before || c.joint == after
 		c.Start, at = m.End, m.End-1
 	}
@@ -154,9 +164,10 @@ func (r *request) addClause(c clause) {
 		if !ok || lead.Name == "none" {
 			break
 		}
-		c.ordered = c.ordered || lead.Name == "order" || lead.Name == "first"
+		c.ordered = c.ordered || lead.Name == "order" || lead.Name == "first" || lead.Name == "once"
 		c.first = c.first || lead.Name == "first"
 		c.addressed = c.addressed || lead.Name == "address"
+		c.wished = c.wished || lead.Name == "wish"
 		c.subordinate = c.subordinate || lead.Name == "once"
 		if lead.Name == "also" && c.joint != then {
 			c.joint = plus
@@ -164,8 +175,14 @@ func (r *request) addClause(c clause) {
 		c.Head = lead.End
 	}
 	r.findVerb(&c)
+	exempt := 0
 	for m := range r.moods.All(r.text, c.Span) {
+		if m.Start < exempt {
+			continue
+		}
 		switch m.Name {
+		case "none":
+			exempt = m.End
 		case "negation":
 			c.negatedFrom = min(c.negatedFrom, m.Start)
 		case "dismissal":
@@ -183,6 +200,8 @@ func (r *request) addClause(c clause) {
 			c.locating = true
 		case "first":
 			c.first, c.ordered = true, true
+		case "additional":
+			c.additional = true
 		case "order":
 			c.ordered = true
 		}
@@ -196,7 +215,7 @@ func (r *request) findVerb(c *clause) {
 	for m := range r.stages.All(r.text, c.Span) {
 		found := forces[m.Options[0]]
 		yields := slices.Contains(m.Options, "yields")
-		if c.force == silent || found > c.force || found >= plain && !yields {
+		if c.force == silent || found > c.force || found == weak && c.force == weak && c.stage == models.Implement || found >= plain && !yields {
 			c.stage, c.force, c.verb = models.Stage(m.Name), found, m
 		}
 		if !yields && (found >= plain || c.verb.Start == m.Start) {
@@ -215,19 +234,36 @@ func (r *request) spreadMoods(clauses []clause, heading clause) {
 		describing = describing && !c.addressed && c.joint != stop && c.force < sure
 		chaining = chaining && !c.addressed && !c.ordered && c.force < firm && (c.joint == and || c.End-c.Head <= 2 && c.joint != stop)
 		c.described = c.described || describing || chaining || inAside && c.force < firm && c.joint != plus && !c.addressed
-		chaining = chaining || c.chaining
+		aboutProduct := c.force < plain || c.stage == models.Implement || c.described
+		chaining = chaining || c.chaining && aboutProduct
 		c.muted = muted && !c.addressed
-		describing = describing || c.describing && !inAside
+		describing = describing || c.describing && !inAside && aboutProduct
 		muted = muted || c.muting
 		if i == 0 {
 			continue
 		}
 		previous := &clauses[i-1]
+		if previous.force < plain && (previous.Head == previous.End || previous.ordered || previous.subordinate) {
+			// "First, …" and "once you know, …" speak for the clause that they introduce.
+			c.ordered, c.first = c.ordered || previous.ordered, c.first || previous.first && previous.force == silent
+			if previous.Head == previous.End {
+				c.addressed, c.item = c.addressed || previous.addressed, previous.item
+				if previous.joint == plus {
+					c.joint = plus
+				}
+			}
+		}
 		listed := c.joint == and || c.joint == comma && (c.force == bare || c.End-c.Head == 1)
-		if previous.negated() && listed && !c.ordered && (c.force < firm || previous.force != silent || c.End-c.Head == 1) {
+		if previous.negated() && (previous.force != silent || previous.negatedFrom <= previous.Head) && listed && !c.ordered && (c.force < firm || previous.force != silent || c.End-c.Head == 1) {
 			c.negatedFrom = c.Start - 1
 		}
-		c.questioned = c.questioned || previous.questioned && c.joint == and && !c.addressed
+		c.questioned = c.questioned || previous.questioned && (c.joint == and || c.joint == before || c.joint == after) && !c.addressed
 		c.locating = c.locating || previous.locating && (c.joint == and || c.joint == comma) && c.force <= bare
+	}
+	// "Tests and docs can wait" dismisses the tests too.
+	for i := len(clauses) - 1; i > 0; i-- {
+		if c, previous := clauses[i], &clauses[i-1]; c.negatedFrom < c.Start && c.joint == and && (previous.force == bare || previous.End-previous.Head <= 2 && c.force < plain) {
+			previous.negatedFrom = previous.Start - 1
+		}
 	}
 }

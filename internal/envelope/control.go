@@ -2,14 +2,15 @@ package envelope
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
 // asksForStatus reports whether the request only asks about work under way.
 // Mistaking work for a question would drop it, so any order rules this out.
-func (r *request) asksForStatus() bool {
-	if slices.ContainsFunc(r.clauses, func(c clause) bool { return c.orders() }) {
+func (r *request) asksForStatus(describesGoal bool) bool {
+	if r.givesOrders() || describesGoal && len(r.clauses) > 2 && !strings.ContainsAny(r.objective, "?？") {
 		return false
 	}
 	var found cues
@@ -22,7 +23,11 @@ func (r *request) asksForStatus() bool {
 			}
 		}
 	}
-	if !found.decides() {
+	weight := found.total()
+	if !slices.ContainsFunc(found, func(c cue) bool { return c.weight() >= decisive }) {
+		weight = min(weight, decisive/2) // hints never add up to a decision without the wording
+	}
+	if weight+min(r.lean(towardsControl), r.mostLean()) < decisive {
 		return false
 	}
 	r.evidence = nil
@@ -31,7 +36,31 @@ func (r *request) asksForStatus() bool {
 			r.note(c.Name, c.Start, c.End)
 		}
 	}
+	r.noteWording("status-wording", towardsControl)
 	return true
+}
+
+// mostLean bounds what wording may add: the more a request says, the more a pattern must back it.
+func (r *request) mostLean() int {
+	switch size := len(r.objective); {
+	case size <= 2*shortBytes && r.isQuestion() && !slices.ContainsFunc(r.wording, isTechnical):
+		return decisive
+	case size <= shortBytes, size <= 4*shortBytes && r.isQuestion():
+		return decisive / 2
+	}
+	return 0
+}
+
+func isTechnical(feature string) bool { return strings.HasPrefix(feature, "@technical.") }
+
+func (r *request) isQuestion() bool {
+	return strings.ContainsAny(r.objective, "?？") || slices.ContainsFunc(r.clauses, func(c clause) bool {
+		return c.questioned || c.force == implied && c.stage == models.Investigate
+	})
+}
+
+func (r *request) givesOrders() bool {
+	return slices.ContainsFunc(r.clauses, func(c clause) bool { return c.orders() })
 }
 
 // orders reports whether a clause tells the agent to change or examine something.
@@ -39,5 +68,6 @@ func (c *clause) orders() bool {
 	if c.negated() || c.muted || c.subordinate || c.questioned {
 		return false
 	}
-	return c.force >= plain || c.force == weak && c.stage == models.Implement && c.verb.Start == c.Head
+	unknownVerb := c.addressed && c.verb.Section == nil && c.End-c.Head > clauseReach
+	return c.force >= plain || unknownVerb || c.force == weak && c.stage == models.Implement && c.verb.Start == c.Head
 }

@@ -78,22 +78,32 @@ type request struct {
 	clauses   []clause
 	// mentions and sides are the domain and layer words, in order.
 	mentions, sides []phrase.Match
-	evidence        []Evidence
+	// wording is the features that wording.go weighs.
+	wording  []string
+	weights  map[string]leaning
+	evidence []Evidence
 }
 
 // Analyze classifies an objective. Its cost is linear in the objective's length.
 func Analyze(objective string) Analysis {
+	return analyze(objective, loadWording())
+}
+
+func analyze(objective string, weights map[string]leaning) Analysis {
 	r := read(objective)
+	r.weights = weights
 	steps := r.steps()
 	a := Analysis{Envelope: models.Single, Domains: rankDomains(r.mentions)}
+	r.wording = r.features(steps)
+	goal := r.goalCues()
+	isGoal := goal.total()+r.goalLean()-r.doubt(steps) >= decisive
 	a.Phases = r.phases(steps, a.Domains)
 	a.Signals = models.Signals{DistinctStages: distinctStages(a.Phases), DependencyEdges: len(a.Phases) - 1}
-	goal := r.goalCues()
 	switch {
-	case r.asksForStatus():
+	case r.asksForStatus(isGoal):
 		a.Control, a.ReasonCodes = true, []string{"status-or-side-question"}
 		a.Phases, a.Signals = r.phases(nil, a.Domains), models.Signals{}
-	case goal.decides():
+	case isGoal:
 		a.Envelope, a.ReasonCodes = models.ManagedGoal, r.reportGoal(goal, &a.Signals)
 	case a.Signals.DistinctStages > 1:
 		a.Envelope, a.ReasonCodes = models.Phased, []string{"multiple-distinct-stages"}

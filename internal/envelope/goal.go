@@ -65,7 +65,28 @@ func (cs cues) total() int {
 	return total
 }
 
-func (cs cues) decides() bool { return cs.total() >= decisive }
+// goalLean lets wording add weight only when it speaks of a goal in several
+// ways, such as time, breadth and order. Length alone must not make a goal.
+func (r *request) goalLean() int {
+	kinds := 0
+	for _, feature := range r.wording {
+		if strings.HasPrefix(feature, "@goal.") {
+			kinds++
+		}
+	}
+	return min(r.lean(towardsGoal), max(0, kinds-1)*decisive/2)
+}
+
+// doubt is the weight against a goal when the request only asks about one, or for a plan of one.
+func (r *request) doubt(steps []step) int {
+	if len(steps) == 0 && r.likelyStage() == models.Investigate && r.isQuestion() {
+		return decisive
+	}
+	if len(steps) > 0 && !slices.ContainsFunc(steps, func(s step) bool { return s.stage != models.Design }) {
+		return decisive
+	}
+	return 0
+}
 
 // goalCues weighs the words that speak of long, wide or branching work.
 func (r *request) goalCues() cues {
@@ -104,6 +125,10 @@ func (r *request) reportGoal(found cues, signals *models.Signals) []string {
 		if c.Name == dependencyGraph {
 			edges = max(edges, len(c.words))
 		}
+	}
+	if found.total() < decisive {
+		codes = append(codes, "long-work-wording")
+		r.noteWording("long-work-wording", towardsGoal)
 	}
 	signals.Resumable = slices.Contains(codes, resumable)
 	signals.CrossRepository = slices.Contains(codes, crossRepository)

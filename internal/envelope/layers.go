@@ -39,7 +39,9 @@ func (r *request) splitLayers(steps []step) []step {
 			parts, layers = append(parts, step{i, models.Implement}), append(layers, side)
 		}
 	}
-	if len(parts) < 2 {
+	// "The page" and "mobile" may well be one piece of work; "the page" and "the endpoint" are not.
+	hinted := slices.ContainsFunc(layers, func(m phrase.Match) bool { return len(m.Options) > 0 })
+	if len(parts) < 2 || hinted && !slices.ContainsFunc(layers, func(m phrase.Match) bool { return m.Name == "server" }) {
 		return steps
 	}
 	for _, side := range layers {
@@ -81,12 +83,14 @@ func (r *request) isWork(i int, previousIs bool) bool {
 		return c.stage == models.Implement && (!c.described || c.joint == plus || c.ordered)
 	case c.force == implied:
 		return c.stage == models.Implement
-	case c.item || next != nil && next.joint == colon && c.End-c.Head <= clauseReach:
+	case c.item || next != nil && next.joint == colon && c.End-c.Head <= clauseReach && len(within(r.sides, c.Start, c.End)) > 0:
 		return true
 	case c.described:
-		return false
+		return previousIs && c.joint == and
 	}
-	return c.joint == colon || c.joint == plus || next != nil && next.joint == plus || previousIs && c.joint != opening
+	previous := r.neighbour(i, -1)
+	labelled := c.joint == colon && previous != nil && (previousIs || previous.sentence == 0)
+	return labelled || c.joint == plus || next != nil && next.joint == plus || previousIs && c.joint != opening
 }
 
 // layerOf is the layer that a clause works on: the first that it names outright, else its first hint.

@@ -21,11 +21,14 @@ func (r *request) steps() []step {
 		if c.force >= bare && c.negated() {
 			r.note("negated-"+string(c.stage), c.Start, c.End)
 		}
+		if (seen[models.Implement] || seen[models.Release]) && c.has("gauge") {
+			c.stage = models.Verify
+		}
 		if r.asks(i) && r.standsAlone(i, steps, seen) {
 			steps, seen[c.stage] = append(steps, step{i, c.stage}), true
 		}
 	}
-	steps = r.reorder(r.withoutSymptoms(steps))
+	steps = r.reorder(r.withoutTopic(r.withoutSymptoms(steps)))
 	return r.withImplied(steps)
 }
 
@@ -41,12 +44,31 @@ func (r *request) asks(i int) bool {
 		return r.hasMainClause(i)
 	case next != nil && next.joint == colon && c.End-c.Head == 1:
 		return c.item || c.ordered // a label, as in "test: fix the flake"
+	case c.force >= plain && r.amongNouns(i):
+		return false
+	case c.force == weak && c.stage == models.Verify && i > 0 && c.has("gauge"):
+		return c.ordered || c.item || c.addressed || c.joint != opening && c.joint != colon
 	case c.force == weak:
 		return c.ordered || c.item && c.stage != models.Implement || r.leadsOn(i)
 	case c.force == bare:
 		return r.namesWork(i)
 	}
 	return true
+}
+
+// amongNouns reports whether a would-be verb is one of a list of things, as in "Figma, Sketch and Penpot".
+func (r *request) amongNouns(i int) bool {
+	c, previous, next := &r.clauses[i], r.neighbour(i, -1), r.neighbour(i, 1)
+	listed := func(c *clause) bool { return c != nil && (c.joint == and || c.joint == comma || c.joint == plus) }
+	isNoun := func(c *clause) bool { return c.verb.Section == nil && c.Head < c.End && !c.ordered && !c.negated() }
+	switch {
+	case c.ordered || c.addressed:
+		return false
+	case c.has("nounlike") && listed(c):
+		return true
+	}
+	return c.End-c.Start == 1 && (listed(next) && isNoun(next) && (next.End-next.Start <= 2 || previous == nil) ||
+		listed(c) && isNoun(previous) && previous.End-previous.Start <= 2 && listed(previous))
 }
 
 // neighbour is the clause at an offset in the same sentence.
@@ -64,7 +86,10 @@ const clauseReach = 3
 func (r *request) leadsOn(i int) bool {
 	for _, c := range r.clauses[i+1 : min(len(r.clauses), i+1+clauseReach)] {
 		if c.force >= weak && !c.negated() {
-			return c.ordered && !c.first && !c.described
+			// Reading is a step of its own when a design or a document comes of it.
+			studies := r.clauses[i].stage == models.Investigate && c.force >= weak && (c.stage == models.Design || c.stage == models.Document && r.clauses[i].sentence == c.sentence)
+			studies = studies || c.stage == models.Implement && c.force >= firm && r.clauses[i].has("enquiry")
+			return (c.ordered && !c.first || studies) && !c.described
 		}
 	}
 	return false
@@ -89,12 +114,16 @@ func (r *request) hasMainClause(i int) bool {
 func (r *request) namesWork(i int) bool {
 	c, previous := &r.clauses[i], r.neighbour(i, -1)
 	switch {
-	case c.item || c.ordered || c.addressed || c.joint == plus && (previous == nil || !previous.locating):
+	case c.item || c.ordered || c.addressed || c.additional || c.joint == plus && (previous == nil || !previous.locating):
 		return true
 	case previous == nil:
 		return r.leadsOn(i) || i > 0 && r.clauses[i-1].force >= bare && r.neighbour(i, 1) != nil && r.neighbour(i, 1).force >= bare
 	}
-	return c.joint != colon && !previous.locating && (previous.force >= bare || r.neighbour(i, 1) != nil && r.neighbour(i, 1).force >= bare)
+	next := r.neighbour(i, 1)
+	inList := previous.force == bare || next != nil && next.force == bare
+	// Tests and documents are asked for by name; "a recommendation" or "the release" is more often a topic.
+	byName := c.stage == models.Verify || c.stage == models.Document
+	return c.joint != colon && !previous.locating && (inList || byName && previous.force > bare)
 }
 
 // standsAlone tells a new step from a detail of the step before it.
@@ -108,6 +137,8 @@ func (r *request) standsAlone(i int, steps []step, seen map[models.Stage]bool) b
 	switch {
 	case c.stage == last.stage:
 		return true
+	case sameSentence && (last.stage == models.Document || last.stage == models.Design) && !c.ordered && r.colonBetween(last.clause, i):
+		return false // the contents of the document
 	case c.subordinate && seen[c.stage]:
 		return false
 	case c.stage == models.Investigate && c.force < firm && last.stage != models.Clarify:
@@ -115,17 +146,23 @@ func (r *request) standsAlone(i int, steps []step, seen map[models.Stage]bool) b
 	case c.stage == models.Investigate && last.stage == models.Review, c.stage == models.Review && last.stage == models.Investigate:
 		return c.ordered
 	case c.stage == models.Verify && (last.stage == models.Review || last.stage == models.Investigate) && c.force < firm:
-		return c.ordered && c.force != weak
+		return c.ordered || c.joint == and && i > 0 && r.clauses[i-1].ordered
 	case c.stage != models.Implement || c.force >= firm && (sameSentence || !seen[c.stage]):
 		return true
 	case last.stage == models.Investigate || last.stage == models.Clarify:
-		return true
+		return !c.has("wish") || c.ordered
+	case c.has("guess") && !c.ordered && !c.item && c.joint != and:
+		return false
 	case c.ordered:
 		return c.force != weak || last.stage == models.Design || last.stage == models.Review
 	case c.item:
 		return r.clauses[last.clause].item
 	}
 	return !seen[c.stage] && (last.stage == models.Review || sameSentence && last.stage == models.Design && c.joint != colon)
+}
+
+func (r *request) colonBetween(from, to int) bool {
+	return slices.ContainsFunc(r.clauses[from+1:min(to, from+clauseReach)+1], func(c clause) bool { return c.joint == colon })
 }
 
 // withoutSymptoms drops what comes before the first enquiry with no order word
@@ -143,6 +180,25 @@ func (r *request) withoutSymptoms(steps []step) []step {
 		return s.stage != models.Clarify && !c.addressed && !c.ordered && (c.force < firm || c.subordinate || c.verb.Start != c.Head)
 	}
 	return slices.Concat(slices.DeleteFunc(slices.Clone(steps[:at]), told), steps[at:])
+}
+
+// withoutTopic drops an opening that only names the aim: "Add dark mode. Design it, then build it."
+func (r *request) withoutTopic(steps []step) []step {
+	builds := func(s step) bool { return s.stage == models.Implement }
+	at := slices.IndexFunc(steps, func(s step) bool { return !builds(s) })
+	if at <= 0 || !preparatory(steps[at].stage) {
+		return steps
+	}
+	topic, next := r.clauses[steps[0].clause], r.clauses[steps[at].clause]
+	sequenced := topic.item || topic.ordered || next.ordered && !next.first
+	if !sequenced && (slices.ContainsFunc(steps[at:], builds) || topic.wished || topic.has("wish")) {
+		return steps[at:]
+	}
+	return steps
+}
+
+func preparatory(stage models.Stage) bool {
+	return stage == models.Clarify || stage == models.Investigate || stage == models.Design
 }
 
 // reorder follows "before deploying, …", "… after testing it" and "but first …".
@@ -172,16 +228,17 @@ func (r *request) withImplied(steps []step) []step {
 	first := r.clauses[steps[0].clause]
 	// An opening such as "it should list the orders" is the topic when the steps include building it.
 	builds := slices.ContainsFunc(steps, func(s step) bool { return s.stage == models.Implement })
-	follows := first.ordered && !first.first || first.joint == plus || first.joint == and
+	follows := first.ordered && !first.first || first.joint == plus || first.joint == and || first.additional
 	afterwards := first.stage == models.Verify || first.stage == models.Document || first.stage == models.Release
 	for i, c := range r.clauses[:steps[0].clause] {
 		switch {
 		case c.negated() || c.muted || c.subordinate:
-		case c.stage == models.Investigate && c.force == implied && first.stage == models.Implement && (first.ordered || c.verb.Options[len(c.verb.Options)-1] == "cause"):
+		case c.stage == models.Investigate && c.force == implied && first.stage == models.Implement && (first.ordered || c.has("cause") && first.force >= firm):
 			return slices.Insert(steps, 0, step{i, c.stage})
 		case !builds && afterwards && c.stage == models.Implement && c.force != silent && (follows || c.force == weak && !c.described && c.verb.Start == c.Head):
 			return slices.Insert(steps, 0, step{i, c.stage})
-		case !builds && afterwards && c.force == silent && (c.item && first.item || first.joint == then && c.sentence == first.sentence):
+		case !builds && afterwards && c.verb.Section == nil && c.Head < c.End && !c.ordered &&
+			(c.item && first.item || first.additional || (first.joint == then || first.joint == plus) && c.sentence == first.sentence):
 			return slices.Insert(steps, 0, step{i, models.Implement})
 		}
 	}

@@ -5,6 +5,7 @@ package phrase
 import (
 	"fmt"
 	"io/fs"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -20,8 +21,10 @@ type Grammar struct {
 	named   map[string]class
 	// includes lists the named classes that each class takes in.
 	includes [][]class
-	defined  map[string]bool
-	sets     map[string]*Rules
+	// names holds each class's name, which is empty for the alternatives of an element.
+	names   []string
+	defined map[string]bool
+	sets    map[string]*Rules
 	// boundary holds the words that a noun-phrase gap cannot cross.
 	boundary class
 }
@@ -49,8 +52,15 @@ type Section struct {
 type Rules struct {
 	grammar *Grammar
 	rules   []rule
-	// starting lists the rules that can start with each class.
-	starting [][]int32
+	// first holds, for each class, the head of a linked list in starts: the
+	// rules that can start with that class, in order. 0 ends a list.
+	first  []uint16
+	starts []start
+}
+
+type start struct {
+	rule, next uint16
+	onlyAtHead bool
 }
 
 type rule struct {
@@ -82,7 +92,7 @@ type element struct {
 // Compile reads every .txt file of a folder. Each gives the Rules of its name.
 func Compile(files fs.FS, folder string) (*Grammar, error) {
 	g := &Grammar{
-		phrases: make(map[string]phraseInfo, 14000), members: make([]member, 1, 20000), includes: make([][]class, 0, 4096),
+		phrases: make(map[string]phraseInfo, 7000), members: make([]member, 1, 16000), includes: make([][]class, 0, 2048),
 		named: map[string]class{}, defined: map[string]bool{}, sets: map[string]*Rules{},
 	}
 	g.boundary = g.classNamed("@boundary")
@@ -104,6 +114,7 @@ func Compile(files fs.FS, folder string) (*Grammar, error) {
 			return nil, fmt.Errorf("the word list %s is used but never defined", name)
 		}
 	}
+	g.flatten()
 	for _, set := range g.sets {
 		set.index()
 	}
@@ -153,9 +164,11 @@ func (g *Grammar) compileFile(name, content string) error {
 func (g *Grammar) compilePattern(line string) ([]element, error) {
 	elements := make([]element, 0, strings.Count(line, " ")+1)
 	anchored := false
-	for word := range strings.FieldsSeq(line) {
+	for word := range strings.SplitSeq(line, " ") {
 		var e element
 		switch {
+		case word == "":
+			continue
 		case word == "^":
 			e.op = atHead
 		case word[0] == '~' || strings.HasPrefix(word, ".."):
@@ -193,8 +206,8 @@ func (g *Grammar) compileWords(words string) element {
 	case words[len(words)-1] == '?':
 		e.op, words = optional, words[:len(words)-1]
 	}
-	if words, e.orEnd = strings.CutSuffix(words, "$"); e.orEnd {
-		words = strings.TrimSuffix(words, "|")
+	if e.orEnd = strings.Contains(words, "$"); e.orEnd {
+		words = strings.Trim(strings.Replace(words, "$", "", 1), "|")
 	}
 	if strings.HasPrefix(words, "@") && !strings.Contains(words, "|") {
 		e.class = g.classNamed(words)
@@ -206,7 +219,7 @@ func (g *Grammar) compileWords(words string) element {
 }
 
 func (g *Grammar) newClass() class {
-	g.includes = append(g.includes, nil)
+	g.includes, g.names = append(g.includes, nil), append(g.names, "")
 	return class(len(g.includes) - 1)
 }
 
@@ -214,7 +227,7 @@ func (g *Grammar) classNamed(name string) class {
 	c, ok := g.named[name]
 	if !ok {
 		c = g.newClass()
-		g.named[name] = c
+		g.named[name], g.names[c] = c, name
 	}
 	return c
 }
@@ -259,24 +272,32 @@ func withoutLastToken(phrase string) string {
 	return strings.TrimSuffix(phrase[:end], " ")
 }
 
-func (r *Rules) index() {
-	if len(r.rules) == 0 {
-		return
-	}
-	r.starting = make([][]int32, len(r.grammar.includes))
-	for i, rule := range r.rules {
-		for _, e := range rule.elements {
-			if e.op == required {
-				r.startsWith(e.class, int32(i))
-				break
+// flatten makes each class list itself and everything that it takes in, however indirectly.
+func (g *Grammar) flatten() {
+	var all []class
+	flat := make([][]class, len(g.includes))
+	for c := range g.includes {
+		from := len(all)
+		all = append(all, class(c))
+		for i := from; i < len(all); i++ {
+			for _, included := range g.includes[all[i]] {
+				if !slices.Contains(all[from:], included) {
+					all = append(all, included)
+				}
 			}
 		}
+		flat[c] = all[from:]
 	}
+	g.includes = flat
 }
 
-func (r *Rules) startsWith(c class, rule int32) {
-	r.starting[c] = append(r.starting[c], rule)
-	for _, included := range r.grammar.includes[c] {
-		r.startsWith(included, rule)
+func (r *Rules) index() {
+	r.first, r.starts = make([]uint16, len(r.grammar.includes)), make([]start, 1, 2*len(r.rules)+1)
+	for i, rule := range slices.Backward(r.rules) {
+		opener := rule.elements[slices.IndexFunc(rule.elements, func(e element) bool { return e.op == required })]
+		for _, c := range r.grammar.includes[opener.class] {
+			r.starts = append(r.starts, start{rule: uint16(i), next: r.first[c], onlyAtHead: rule.elements[0].op == atHead})
+			r.first[c] = uint16(len(r.starts) - 1)
+		}
 	}
 }

@@ -45,7 +45,7 @@ func inlineNumber(text string) int {
 
 var pastePrefixes = []string{
 	">", "$ ", "% ", "at ", "File \"", "Traceback", "Caused by", "ERR", "WARN", "INFO", "DEBUG", "FATAL", "FAIL", "PASS", "SKIP",
-	"Error:", "error:", "error[", "error ", "warning:", "fatal:", "panic:", "note:", "npm ", "make:", "make[", "Uncaught", "goroutine ", "E  ",
+	"Error:", "error:", "error[", "error ", "warning:", "fatal:", "panic:", "note:", "npm ", "make:", "make[", "Uncaught", "goroutine ", "E  ", "e: ", "w: ",
 	"//", "/*", "+", "@@", "--", "==", "##[", "diff --", "def ", "func ", "const ", "class ", "<", "{", "}", "✓", "✗", "✕", "✔", "✖", "×",
 }
 

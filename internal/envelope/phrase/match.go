@@ -2,7 +2,7 @@ package phrase
 
 import (
 	"iter"
-	"math"
+	"slices"
 )
 
 // Span is a run of tokens, such as a clause. Head is where a pattern's ^ matches.
@@ -18,15 +18,13 @@ type Match struct {
 
 // First returns the first rule of the file that matches at a token.
 func (r *Rules) First(t *Text, at int, in Span) (Match, bool) {
-	best := Match{Rule: math.MaxInt}
-	for _, hit := range t.hitsAt(at) {
-		for _, i := range r.starting[hit.class] {
-			if int(i) >= best.Rule {
-				break
-			}
-			if end := t.match(r.rules[i].elements, at, in); end > at {
-				best = Match{r.rules[i].section, at, end, int(i)}
-			}
+	best := Match{Rule: len(r.rules)}
+	for i := range r.candidates(t, at, in) {
+		if i >= best.Rule {
+			continue
+		}
+		if end := t.match(r.rules[i].elements, at, in); end > at {
+			best = Match{r.rules[i].section, at, end, i}
 		}
 	}
 	return best, best.Section != nil
@@ -35,14 +33,25 @@ func (r *Rules) First(t *Text, at int, in Span) (Match, bool) {
 // Longest returns the longest match at a token.
 func (r *Rules) Longest(t *Text, at int, in Span) (Match, bool) {
 	best := Match{End: at}
-	for _, hit := range t.hitsAt(at) {
-		for _, i := range r.starting[hit.class] {
-			if end := t.match(r.rules[i].elements, at, in); end > best.End || end == best.End && int(i) < best.Rule {
-				best = Match{r.rules[i].section, at, end, int(i)}
-			}
+	for i := range r.candidates(t, at, in) {
+		if end := t.match(r.rules[i].elements, at, in); end > best.End || end == best.End && i < best.Rule {
+			best = Match{r.rules[i].section, at, end, i}
 		}
 	}
 	return best, best.Section != nil
+}
+
+// candidates yields the rules whose first word is at a token.
+func (r *Rules) candidates(t *Text, at int, in Span) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for _, hit := range t.hitsAt(at) {
+			for i := r.first[hit.class]; i != 0; i = r.starts[i].next {
+				if s := r.starts[i]; (at == in.Head || !s.onlyAtHead) && !yield(int(s.rule)) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // All yields the first rule that matches at each token of a span.
@@ -97,7 +106,7 @@ func (t *Text) match(elements []element, at int, in Span) int {
 			}
 		}
 	default:
-		for _, hit := range t.hitsAt(at) {
+		for _, hit := range t.hitsFor(e.class, at) {
 			if next := at + int(hit.length); next <= in.End && t.grammar.holds(e.class, hit.class) {
 				if end := t.match(rest, next, in); end >= 0 {
 					return end
@@ -111,20 +120,20 @@ func (t *Text) match(elements []element, at int, in Span) int {
 	return t.match(rest, at, in)
 }
 
-func (g *Grammar) holds(outer, inner class) bool {
-	if outer == inner {
-		return true
-	}
-	for _, included := range g.includes[outer] {
-		if g.holds(included, inner) {
-			return true
+func (g *Grammar) holds(outer, inner class) bool { return slices.Contains(g.includes[outer], inner) }
+
+// hitsFor is the phrases at a token, or none when none can be of that class.
+func (t *Text) hitsFor(c class, at int) []hit {
+	for _, inner := range t.grammar.includes[c] {
+		if t.Tokens[at].classes.mayHold(inner) {
+			return t.hitsAt(at)
 		}
 	}
-	return false
+	return nil
 }
 
 func (t *Text) startsAt(c class, at int, in Span) bool {
-	for _, hit := range t.hitsAt(at) {
+	for _, hit := range t.hitsFor(c, at) {
 		if at+int(hit.length) <= in.End && t.grammar.holds(c, hit.class) {
 			return true
 		}
@@ -135,7 +144,7 @@ func (t *Text) startsAt(c class, at int, in Span) bool {
 func (t *Text) endsAt(c class, at int) bool {
 	const longestLookBehind = 4
 	for from := at - 1; from >= max(0, at-longestLookBehind) && t.Tokens[from+1].Opens == Nothing; from-- {
-		for _, hit := range t.hitsAt(from) {
+		for _, hit := range t.hitsFor(c, from) {
 			if from+int(hit.length) == at && t.grammar.holds(c, hit.class) {
 				return true
 			}

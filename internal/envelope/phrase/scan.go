@@ -38,7 +38,7 @@ func (s *scanner) scan() {
 		case isHan(r):
 			s.emit(size, simplify(rest[:size]), "<han>")
 		case s.enumerator(rest), s.masked(rest, r, size):
-		case isWordRune(r), startsName(rest):
+		case isWordRune(r), startsName(rest), s.startsDotName(rest):
 			s.word(rest)
 		default:
 			s.punctuation(rest, r, size)

@@ -1,6 +1,7 @@
 package phrase
 
 import (
+	"iter"
 	"slices"
 	"strings"
 )
@@ -27,8 +28,17 @@ type Token struct {
 	// firstHit and lastHit bound the phrases that start here.
 	firstHit, lastHit int32
 	// shape is a pseudo-word such as "<number>" that patterns can ask for.
-	shape string
+	shape   string
+	hidden  bool
+	classes classFilter
 }
+
+// classFilter rules out most classes without a look at a token's phrases.
+type classFilter [8]uint64
+
+func (f *classFilter) add(c class) { f[c/64%8] |= 1 << (c % 64) }
+
+func (f *classFilter) mayHold(c class) bool { return f[c/64%8]&(1<<(c%64)) != 0 }
 
 type hit struct {
 	class  class
@@ -47,7 +57,7 @@ type Text struct {
 
 // Read splits a request into tokens and looks up its phrases.
 func (g *Grammar) Read(source string) *Text {
-	s := scanner{grammar: g, source: source, opens: Line, tokens: make([]Token, 0, len(source)/3+2)}
+	s := scanner{grammar: g, source: source, opens: Line, tokens: make([]Token, 0, len(source)/4+4)}
 	s.folded.Grow(len(source) + len(source)/4)
 	s.scan()
 	t := &Text{source: source, folded: s.folded.String(), grammar: g, hits: make([]hit, 0, 12*len(s.tokens))}
@@ -69,7 +79,31 @@ func (t *Text) Words(start, end int) string {
 // Hide keeps patterns from matching these tokens, except inside a gap.
 func (t *Text) Hide(start, end int) {
 	for i := start; i < end; i++ {
-		t.Tokens[i].lastHit = t.Tokens[i].firstHit
+		t.Tokens[i].lastHit, t.Tokens[i].hidden = t.Tokens[i].firstHit, true
+	}
+}
+
+// Terms yields each folded word, each pair of words, each shape and the name of each word list that the text uses.
+func (t *Text) Terms() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		var terms []string
+		for at, token := range t.Tokens[:t.Len()] {
+			if token.hidden {
+				continue
+			}
+			terms = append(terms[:0], t.folded[token.from:token.to], token.shape)
+			if next := t.Tokens[at+1]; next.Opens == Nothing && !next.hidden {
+				terms = append(terms, t.folded[token.from:next.to])
+			}
+			for _, hit := range t.hitsAt(at) {
+				terms = append(terms, t.grammar.names[hit.class])
+			}
+			for _, term := range terms {
+				if term != "" && !yield(term) {
+					return
+				}
+			}
+		}
 	}
 }
 
@@ -91,6 +125,9 @@ func (t *Text) lookUp(at int) {
 	}
 	token.lastHit = int32(len(t.hits))
 	slices.Reverse(t.hits[token.firstHit:])
+	for _, hit := range t.hitsAt(at) {
+		token.classes.add(hit.class)
+	}
 }
 
 // record notes a phrase's classes and reports whether a longer phrase may follow.
@@ -105,3 +142,19 @@ func (t *Text) record(phrase string, length int, onlyPlurals bool) bool {
 }
 
 func (t *Text) hitsAt(at int) []hit { return t.hits[t.Tokens[at].firstHit:t.Tokens[at].lastHit] }
+
+// Unreachable lists the phrases that no text is ever folded to, such as those
+// with capitals, hyphens or Traditional characters.
+func (g *Grammar) Unreachable() []string {
+	var phrases []string
+	for phrase, info := range g.phrases {
+		if info.member == 0 || strings.ContainsAny(phrase, "<&:;()") {
+			continue
+		}
+		if strings.TrimSpace(g.Read(phrase).folded) != phrase {
+			phrases = append(phrases, phrase)
+		}
+	}
+	slices.Sort(phrases)
+	return phrases
+}

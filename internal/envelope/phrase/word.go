@@ -2,6 +2,7 @@ package phrase
 
 import (
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -12,7 +13,13 @@ import (
 // manyFrom is the count from which a number of things suggests more than one sitting.
 const manyFrom = 20
 
-// startsName reports whether a sigil opens a name, as in "#31", "@bot", "--json", ".env" or "/api".
+// startsDotName tells ".env" from the end of a sentence by the blank before it.
+func (s *scanner) startsDotName(rest string) bool {
+	before, _ := utf8.DecodeLastRuneInString(s.source[:s.at])
+	return len(rest) > 1 && rest[0] == '.' && rest[1] < utf8.RuneSelf && isWordRune(rune(rest[1])) && (s.at == 0 || before == ' ' || isHan(before))
+}
+
+// startsName reports whether a sigil opens a name, as in "#31", "@bot", "--json" or "/api".
 func startsName(rest string) bool {
 	name := strings.TrimPrefix(rest, "-")
 	if len(name) < 2 || !strings.ContainsRune("#@-_$/", rune(name[0])) && !strings.HasPrefix(name, "./") {
@@ -53,12 +60,11 @@ func (s *scanner) word(rest string) {
 	size := wordLength(rest)
 	word := strings.ToLower(rest[:size])
 	if strings.ContainsFunc(word, func(r rune) bool { return r >= utf8.RuneSelf || r == '\'' }) {
-		word = strings.NewReplacer("'", "", "’", "").Replace(width.Narrow.String(word))
+		word = withoutApostrophes(width.Narrow.String(word))
 	}
-	// "tests/docs" is two words, and "fix it.Then" lacks a space.
-	if joint := strings.IndexAny(word, "/."); joint > 0 && len(word) == size && s.twoWords(rest[:size], word, joint) {
-		s.emit(joint, word[:joint], "")
-		s.punctuation(rest[joint:], rune(word[joint]), 1)
+	if first, second, _ := strings.Cut(word, "/"); len(word) == size && s.knows(strings.TrimSuffix(first, "s")) && s.knows(strings.TrimSuffix(second, "s")) {
+		s.emit(len(first), first, "") // "tests/docs" is two words and no path
+		s.punctuation("/", '/', 1)
 		return
 	}
 	shape := wordShape(word)
@@ -71,13 +77,16 @@ func (s *scanner) word(rest string) {
 	s.emit(size, word, shape)
 }
 
-func (s *scanner) twoWords(written, word string, joint int) bool {
-	second := word[joint+1:]
-	if word[joint] == '.' && (len(second) < 3 || written[joint+1] == second[0]) || s.knows(word) {
-		return false
+// withoutApostrophes reads "what's" as "whats", and "repo's" as "repo" so that it is no plural.
+func withoutApostrophes(word string) string {
+	word = strings.ReplaceAll(word, "’", "'")
+	if owner, ok := strings.CutSuffix(word, "'s"); ok && !slices.Contains(contracted, owner) {
+		return owner
 	}
-	return s.knows(word[:joint]) && (s.knows(second) || s.knows(strings.TrimSuffix(second, "s")))
+	return strings.ReplaceAll(word, "'", "")
 }
+
+var contracted = []string{"it", "that", "there", "here", "let", "what", "whatever", "where", "how", "who", "today"}
 
 func (s *scanner) knows(word string) bool {
 	_, known := s.grammar.phrases[word]
@@ -86,7 +95,7 @@ func (s *scanner) knows(word string) bool {
 
 func takesGerund(word string) bool {
 	switch word {
-	case "by", "after", "before", "mind", "start", "try", "finish", "help", "then", "on", "about", "to":
+	case "by", "after", "before", "mind", "start", "try", "finish", "help", "then", "about":
 		return true
 	}
 	return false
@@ -108,7 +117,7 @@ func wordShape(word string) string {
 	const digits = "0123456789"
 	if strings.Trim(word, "abcdefghijklmnopqrstuvwxyz-") == "" && !strings.HasPrefix(word, "-") && !strings.ContainsAny(word, "./_") {
 		for _, ending := range []string{"s", "ed", "ing", "ly"} {
-			if strings.HasSuffix(word, ending) && !strings.HasSuffix(word, "ss") {
+			if strings.HasSuffix(word, ending) && !strings.HasSuffix(word, "ss") && !strings.HasSuffix(word, "eed") {
 				return "<inflected>"
 			}
 		}
@@ -145,7 +154,7 @@ func nameShape(name string) string {
 		return "<docfile>"
 	}
 	for _, mark := range []string{"test_", "_test", ".test.", ".spec.", "_spec", "tests/", " test", "pytest", "jest", "rspec", " check", " lint", "e2e"} {
-		if strings.Contains(name, mark) {
+		if strings.Contains(name, mark) && !strings.Contains(name, ": ") {
 			return "<testfile>"
 		}
 	}
