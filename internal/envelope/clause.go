@@ -232,7 +232,7 @@ func (r *request) spreadMoods(clauses []clause, heading clause) {
 		c := &clauses[i]
 		inAside = c.joint == aside || inAside && c.joint != resume
 		describing = describing && !c.addressed && c.joint != stop && c.force < sure
-		chaining = chaining && !c.addressed && !c.ordered && c.force < firm && (c.joint == and || c.End-c.Head <= 2 && c.joint != stop)
+		chaining = chaining && !c.addressed && (!c.ordered || clauses[i-1].described) && c.force < firm && (c.joint == and || c.End-c.Head <= 2 && c.joint != stop)
 		c.described = c.described || describing || chaining || inAside && c.force < firm && c.joint != plus && !c.addressed
 		aboutProduct := c.force < plain || c.stage == models.Implement || c.described
 		chaining = chaining || c.chaining && aboutProduct

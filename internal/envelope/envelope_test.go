@@ -125,7 +125,7 @@ func TestStageOf(t *testing.T) {
 func TestHeadingsAreKnown(t *testing.T) {
 	const stage = "(clarify|investigate|design|implement|verify|review|document|release)"
 	for file, heading := range map[string]string{
-		"stages":  "none silent|" + stage + " (implied|weak|bare|plain|firm|sure)( (yields|cause|wish|gauge|enquiry|nounlike|guess))*",
+		"stages":  "none silent|" + stage + " (implied|weak|bare|plain|firm|sure)( (yields|cause|wish|gauge|enquiry|nounlike|guess|same))*",
 		"names":   stage,
 		"goals":   `(against|resumable|cross-repository|milestones|dependency-graph) -?\d( x\d)?`,
 		"control": `(against|status|side-question) -?\d`,

@@ -80,7 +80,7 @@ func (r *request) isWork(i int, previousIs bool) bool {
 	case c.muted || c.subordinate || c.force == silent && c.verb.Section != nil:
 		return false
 	case c.force >= weak:
-		return c.stage == models.Implement && (!c.described || c.joint == plus || c.ordered)
+		return c.stage == models.Implement && (!c.described || c.joint == plus || c.ordered || c.force == weak && c.verb.Start == c.Start)
 	case c.force == implied:
 		return c.stage == models.Implement
 	case c.item || next != nil && next.joint == colon && c.End-c.Head <= clauseReach && len(within(r.sides, c.Start, c.End)) > 0:

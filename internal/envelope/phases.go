@@ -40,8 +40,11 @@ func (r *request) phases(steps []step, domains []string) []Phase {
 // likelyStage is the stage of a request that gives no order, such as a question or a bug report.
 func (r *request) likelyStage() models.Stage {
 	stage, best := models.Implement, silent
-	for _, c := range r.clauses {
-		if c.force > best && !c.negated() && !c.muted && !c.subordinate && (c.force != bare || len(r.clauses) == 1) && (!c.described || c.force == implied) {
+	for i, c := range r.clauses {
+		if next := r.neighbour(i, 1); next != nil && next.joint == colon && c.force <= weak && c.End-c.Head <= 2 {
+			continue // a title, as in "Read receipts: …"
+		}
+		if c.force > best && !c.negated() && !c.muted && !c.subordinate && (c.force != bare || i == 0 && (len(r.clauses) == 1 || r.clauses[1].addressed)) && (!c.described || c.force == implied) {
 			stage, best = c.stage, c.force
 		}
 	}

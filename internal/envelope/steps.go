@@ -139,7 +139,7 @@ func (r *request) standsAlone(i int, steps []step, seen map[models.Stage]bool) b
 		return true
 	case sameSentence && (last.stage == models.Document || last.stage == models.Design) && !c.ordered && r.colonBetween(last.clause, i):
 		return false // the contents of the document
-	case c.subordinate && seen[c.stage]:
+	case c.subordinate && seen[c.stage], last.stage == models.Design && c.has("same"):
 		return false
 	case c.stage == models.Investigate && c.force < firm && last.stage != models.Clarify:
 		return c.first || c.ordered && last.stage != models.Implement && last.stage != models.Review && last.stage != models.Verify
