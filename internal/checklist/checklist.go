@@ -41,7 +41,7 @@ func Parse(markdown string) (List, error) {
 		return List{}, models.Refuse(models.LimitExceeded, "the task list is larger than %d MiB", models.MaxRequestBytes>>20).
 			Try("Move long descriptions into files and name those in the tasks.")
 	}
-	markdown = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "", "\u00a0", " ").Replace(markdown)
+	markdown = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "", "\x00", "", "\u00a0", " ").Replace(markdown)
 	title, tasks, err := readOutline(markdown)
 	if err != nil {
 		return List{}, err

@@ -77,7 +77,7 @@ func (t *task) takeNotes(line string, mayOpenWithNote bool) string {
 }
 
 func noteWordAt(line string, at int) (noteKind, int) {
-	if !utf8.RuneStart(line[at]) || at > 0 && isLatin(line[at-1]) && isLatin(line[at]) {
+	if line[at] < 'A' || !utf8.RuneStart(line[at]) || at > 0 && isLatin(line[at-1]) && isLatin(line[at]) {
 		return 0, 0
 	}
 	for _, group := range noteWords {

@@ -4,6 +4,8 @@ package envelope
 
 import (
 	"embed"
+	"slices"
+	"sort"
 	"strings"
 	"sync"
 
@@ -137,7 +139,19 @@ func read(objective string) *request {
 		}
 	}
 	r.readClauses()
+	r.mentions = slices.DeleteFunc(r.mentions, r.isNegated)
 	return r
+}
+
+// clauseAt is the clause that holds a token or, for a token of a joint, the one that follows.
+func (r *request) clauseAt(token int) *clause {
+	i := sort.Search(len(r.clauses)-1, func(i int) bool { return r.clauses[i].End > token })
+	return &r.clauses[i]
+}
+
+// isNegated reports whether words stand in the scope of a negation, as "docs" does in "no docs needed".
+func (r *request) isNegated(m phrase.Match) bool {
+	return len(r.clauses) > 0 && r.clauseAt(m.Start).negatedFrom < m.Start
 }
 
 func (r *request) note(signal string, start, end int) {

@@ -97,6 +97,7 @@ func TestDomains(t *testing.T) {
 	for objective, want := range map[string][]string{
 		"Cache the login endpoints; each endpoint hits Postgres": {"api", "caching", "auth", "database"},
 		"資料庫遷移之後寄信":                                              {"database", "migration", "email"},
+		"Fix the login, no docs needed":                          {"auth"},
 		"fix the capitalization":                                 nil,
 	} {
 		if got := Analyze(objective).Domains; !slices.Equal(got, want) {

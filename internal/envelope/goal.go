@@ -91,16 +91,12 @@ func (r *request) doubt(steps []step) int {
 // goalCues weighs the words that speak of long, wide or branching work.
 func (r *request) goalCues() cues {
 	var found cues
-	at := 0
+	if len(r.clauses) == 0 {
+		return nil
+	}
 	for _, sentence := range r.sentences {
 		for m := range r.goals.All(r.text, sentence) {
-			for at+1 < len(r.clauses) && r.clauses[at].End <= m.Start {
-				at++
-			}
-			if len(r.clauses) == 0 {
-				return nil
-			}
-			if c := r.clauses[at]; m.Name != "against" && (c.muted || c.negatedFrom < m.Start) {
+			if c := r.clauseAt(m.Start); m.Name != "against" && (c.muted || r.isNegated(m)) {
 				r.note("negated-"+m.Name, c.Start, c.End)
 				continue
 			}

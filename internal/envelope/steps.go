@@ -158,7 +158,9 @@ func (r *request) standsAlone(i int, steps []step, seen map[models.Stage]bool) b
 	case c.item:
 		return r.clauses[last.clause].item
 	}
-	return !seen[c.stage] && (last.stage == models.Review || sameSentence && last.stage == models.Design && c.joint != colon)
+	// What follows "write tests" tells how to write them; what follows "run the tests" acts on the result.
+	ran := last.stage == models.Verify && r.clauses[last.clause].force == firm
+	return !seen[c.stage] && (last.stage == models.Review || sameSentence && (last.stage == models.Design || ran) && c.joint != colon)
 }
 
 func (r *request) colonBetween(from, to int) bool {
