@@ -15,6 +15,7 @@ import (
 	"github.com/signalbox-mcp/signalbox/internal/daemon"
 	"github.com/signalbox-mcp/signalbox/internal/datadir"
 	"github.com/signalbox-mcp/signalbox/internal/engine"
+	"github.com/signalbox-mcp/signalbox/internal/router"
 	"github.com/signalbox-mcp/signalbox/internal/web"
 	"github.com/signalbox-mcp/signalbox/worker"
 )
@@ -71,14 +72,6 @@ func serve(ctx context.Context, out io.Writer, dir datadir.Dir, cfg config.Confi
 		return err
 	}
 
-	door, err := web.Open(dir, d.Log, d.Touch, map[string]web.Page{
-		temporalPage: func(root string) (http.Handler, error) { return engine.UI(endpoint, root+"/"+temporalPage) },
-	})
-	if err != nil {
-		return err
-	}
-	defer door.Close()
-
 	temporal, err := endpoint.Client(d.Log)
 	if err != nil {
 		return err
@@ -89,6 +82,17 @@ func serve(ctx context.Context, out io.Writer, dir datadir.Dir, cfg config.Confi
 		return err
 	}
 	defer stopWorker()
+
+	service := router.NewOn(ownEngine{temporal}, dir, cfg)
+	defer service.Close()
+	door, err := web.Open(dir, d.Log, d.Touch, map[string]web.Page{
+		temporalPage: func(root string) (http.Handler, error) { return engine.UI(endpoint, root+"/"+temporalPage) },
+		boardPage:    servedBoard(service, d.Log, endpoint.Namespace),
+	})
+	if err != nil {
+		return err
+	}
+	defer door.Close()
 
 	fmt.Fprintf(out, "Serving %s on %s. The log is %s.\n", dir, endpoint, daemon.LogPath(dir))
 	reason, err := d.Serve(ctx, listeners, door.Address, cfg.IdleTimeout)

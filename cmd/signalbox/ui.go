@@ -2,13 +2,14 @@ package main
 
 import (
 	"fmt"
-	"net/url"
 
 	"github.com/pkg/browser"
 	"github.com/spf13/cobra"
 
+	"github.com/signalbox-mcp/signalbox/internal/board"
 	"github.com/signalbox-mcp/signalbox/internal/daemon"
 	"github.com/signalbox-mcp/signalbox/internal/web"
+	"github.com/signalbox-mcp/signalbox/internal/workspace"
 )
 
 func init() { commands = append(commands, uiCommand) }
@@ -17,12 +18,14 @@ func init() { commands = append(commands, uiCommand) }
 const temporalPage = "temporal"
 
 func uiCommand(a *app) *cobra.Command {
-	var printOnly bool
+	var printOnly, toBoard bool
 	cmd := &cobra.Command{
 		Use:   "ui",
-		Short: "Open Temporal's web UI",
-		Long:  "Open Temporal's web UI through a link that works once, within ten minutes.",
+		Short: "Open Temporal's web UI or the board",
+		Long: `Open Temporal's web UI through a link that works once, within ten minutes.
+The board, with this workspace's runs and the decisions that wait for you, is one click from there.`,
 		Example: `  signalbox ui
+  signalbox ui --board
   signalbox ui --print`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -36,7 +39,15 @@ func uiCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			target := temporalPage + "/namespaces/" + url.PathEscape(state.Temporal.Namespace) + "/workflows"
+			target := workflowsPage(state.Temporal.Namespace)
+			if toBoard {
+				start, err := workspace.Canonical("")
+				if err != nil {
+					return err
+				}
+				root, _ := workspace.Default(start)
+				target = boardPage + "/" + board.RunsOf(root)
+			}
 			address, err := web.Link(dir, state.Web, target)
 			if err != nil {
 				return err
@@ -57,5 +68,6 @@ func uiCommand(a *app) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&printOnly, "print", false, "only print the link")
+	cmd.Flags().BoolVar(&toBoard, "board", false, "open the board instead")
 	return cmd
 }

@@ -78,7 +78,7 @@ func indexPage(assets fs.FS, base string) (http.Handler, error) {
 	}
 	page := regexp.MustCompile(`<meta http-equiv="content-security-policy"[^>]*>`).
 		ReplaceAllLiteralString(string(original), `<link rel="icon" href="`+base+`/favicon.ico">`)
-	page = strings.NewReplacer(`base: ""`, `base: "`+base+`"`, `"/_app/`, `"`+base+`/_app/`).Replace(page)
+	page = strings.NewReplacer(`base: ""`, `base: "`+base+`"`, `"/_app/`, `"`+base+`/_app/`, "</body>", boardLink(base)+"</body>").Replace(page)
 	_, script, _ := strings.Cut(page, "<script>")
 	script, _, _ = strings.Cut(script, "</script>")
 	hash := sha256.Sum256([]byte(script))
@@ -89,4 +89,11 @@ func indexPage(assets fs.FS, base string) (http.Handler, error) {
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		_, _ = io.WriteString(w, page)
 	}), nil
+}
+
+// boardLink leads to the board, which is served beside base. Its rel keeps the UI's own router from taking the click.
+func boardLink(base string) string {
+	const style = "position:fixed;right:16px;bottom:16px;z-index:60;padding:6px 14px;border:1px solid #6b7280;border-radius:16px;" +
+		"background:#23272e;color:#fff;font:500 13px/20px Inter,system-ui,sans-serif"
+	return `<a id="signalbox-board" rel="external" href="` + base + `/../board/" style="` + style + `">Signalbox board</a>`
 }

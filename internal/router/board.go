@@ -1,0 +1,121 @@
+package router
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/signalbox-mcp/signalbox/internal/store"
+	"github.com/signalbox-mcp/signalbox/models"
+)
+
+// RunOutline is a run in a list, with how far it has come.
+type RunOutline struct {
+	RunSummary
+	WorkflowID string
+	// Phases is set for a single or phased run, and Progress for a goal.
+	Phases   []PhaseOutline
+	Progress models.Progress
+}
+
+// PhaseOutline is where one planned phase stands.
+type PhaseOutline struct {
+	Name   string
+	Status models.PhaseStatus
+}
+
+// Overview is a page of runs, the open ones first.
+type Overview struct {
+	Runs   []RunOutline
+	Cursor string
+}
+
+// Overview lists the runs of the checkout at root, or with no root all, from the projection. It is for a person.
+func (s *Service) Overview(ctx context.Context, root, cursor string) (Overview, error) {
+	return peek(ctx, s, Caller{StartDir: root, Person: true}, func(c *call) (Overview, error) {
+		status, err := c.status(StatusArgs{Cursor: cursor, Whole: true, Everywhere: root == ""})
+		overview := Overview{Cursor: status.Cursor}
+		for _, summary := range status.Runs {
+			// One run that is damaged, or has just been forgotten, must not hide the others. Its own page says why.
+			outline, _ := c.outline(summary)
+			overview.Runs = append(overview.Runs, outline)
+		}
+		return overview, err
+	})
+}
+
+func (c *call) outline(summary RunSummary) (RunOutline, error) {
+	outline := RunOutline{RunSummary: summary, WorkflowID: summary.RunID}
+	if summary.Envelope == models.ManagedGoal {
+		goal, _, err := c.store.Goal(c.ctx, summary.RunID)
+		if err == nil {
+			outline.Progress = goal.Outlook(models.Holder{}).Progress
+		}
+		return outline, err
+	}
+	run, err := c.store.Run(c.ctx, summary.RunID)
+	if err != nil {
+		return outline, err
+	}
+	entered, err := c.store.PhaseIndex(c.ctx, run.ID)
+	outline.WorkflowID = run.WorkflowID()
+	for position, spec := range run.Phases {
+		phase := PhaseOutline{Name: spec.Name, Status: models.Pending}
+		if at := slices.IndexFunc(entered, func(row models.PhaseRow) bool { return row.Position == position }); at >= 0 {
+			phase.Status = entered[at].Status
+		}
+		outline.Phases = append(outline.Phases, phase)
+	}
+	return outline, err
+}
+
+// Record is all that a person is shown of one run.
+type Record struct {
+	Status
+	Run models.Run
+	// Item is the goal's item that was asked for. Phases and Notice are then those of its latest attempt.
+	Item *models.ItemSpec
+}
+
+// Record describes a run in whole, and with an itemID one item of a goal besides. It is for a person.
+func (s *Service) Record(ctx context.Context, runID, itemID string) (Record, error) {
+	return do(ctx, s, Caller{Person: true}, 0, func(c *call) (record Record, err error) {
+		if record.Run, err = c.run(runID, models.Common{}); err != nil {
+			return record, err
+		}
+		if record.Status, err = c.status(StatusArgs{RunID: runID, Whole: true}); err == nil && itemID != "" && isGoal(record.Run) {
+			err = c.recordItem(&record, itemID)
+		}
+		return record, err
+	})
+}
+
+func (c *call) recordItem(record *Record, itemID string) error {
+	goal, _, err := c.store.Goal(c.ctx, record.Run.ID)
+	if err != nil {
+		return err
+	}
+	item := goal.Item(itemID)
+	if item == nil {
+		return nil // steered away while its page was open
+	}
+	spec, err := store.Text[models.ItemSpec](c.ctx, c.store, record.Run.ID, item.Spec)
+	if errors.Is(err, store.ErrNotFound) {
+		spec, err = models.ItemSpec{ID: itemID}, nil // the text was lost with the operational database
+	}
+	if record.Item = &spec; err != nil || item.Attempts == 0 {
+		return err
+	}
+	return c.describePhases(record.Run.ID, &models.Attempt{ID: itemID, Number: item.Attempts}, StatusArgs{Whole: true}, 0, &record.Status)
+}
+
+// Roots lists this machine's checkouts that have runs, the latest used first.
+func (s *Service) Roots(ctx context.Context, limit int) ([]string, error) {
+	return peek(ctx, s, Caller{Person: true}, func(c *call) ([]string, error) { return c.store.Roots(ctx, c.machine, limit) })
+}
+
+// LastEvent is when any run last changed.
+func (s *Service) LastEvent(ctx context.Context) (time.Time, error) {
+	return peek(ctx, s, Caller{Person: true}, func(c *call) (time.Time, error) { return c.store.LastEvent(ctx) })
+}
