@@ -4,15 +4,13 @@ import (
 	"cmp"
 	"slices"
 
-	"golang.org/x/text/width"
-
 	"github.com/signalbox-mcp/signalbox/internal/board/layout"
 	"github.com/signalbox-mcp/signalbox/internal/router"
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
 const (
-	// roomyItems is the most items that get boxes of two lines.
+	// roomyItems is the most items that get roomy boxes in a picture that grows both ways.
 	roomyItems = 60
 	// shownRelated bounds each list of items beside the picture.
 	shownRelated = 30
@@ -61,12 +59,11 @@ func (r *related) add(item *itemView) {
 }
 
 func viewGoal(record router.Record) *goalView {
-	g := &goalView{Box: layout.Size{Width: 196, Height: 46}, Compact: len(record.Items) > roomyItems}
-	if g.Compact {
-		g.Box = layout.Size{Width: 156, Height: 24}
-	}
 	needs := positionsNeeded(record.Items)
-	g.Picture = layout.Draw(needs, g.Box)
+	g := &goalView{Box: roomyBox, Picture: layout.Draw(needs, roomyBox)}
+	if g.Compact = len(needs) > roomyItems && len(g.Lines) > 0 && !g.Downward; g.Compact {
+		g.Box, g.Picture = compactBox, layout.Draw(needs, compactBox)
+	}
 
 	waiting := map[string]bool{}
 	for _, wait := range record.Waits {
@@ -78,7 +75,7 @@ func viewGoal(record router.Record) *goalView {
 			ItemStatus: item, Point: g.Boxes[i], Index: i, Link: runAddress(record.Run.ID, item.ID),
 			State: itemState(item, waiting[item.ID], record.Runs[0].RunStatus.Open()),
 		}
-		view.label(g.Compact)
+		view.Label, view.Caption = boxWords(item.ID, item.Title, g.Compact)
 		g.Items, byState[view.State] = append(g.Items, view), append(byState[view.State], view)
 		if record.Item != nil && record.Item.ID == item.ID {
 			g.Selected = view
@@ -130,35 +127,4 @@ func itemOf(phaseID string) string {
 		return attempt.ID
 	}
 	return ""
-}
-
-// label cuts the item's words to its box, since SVG cannot.
-func (v *itemView) label(compact bool) {
-	if !compact {
-		v.Label, _ = fit(v.ID, 21)
-		v.Caption, _ = fit(v.Title, 29)
-		return
-	}
-	var left int
-	if v.Label, left = fit(v.ID, 19); left > 6 {
-		v.Caption, _ = fit(v.Title, left)
-	}
-}
-
-// fit shortens text to a number of narrow characters, and says how many are left.
-func fit(text string, room int) (string, int) {
-	lastFit := 0
-	for at, r := range text {
-		if room > 0 {
-			lastFit = at
-		}
-		room--
-		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
-			room--
-		}
-		if room < 0 {
-			return text[:lastFit] + "…", 0
-		}
-	}
-	return text, room
 }

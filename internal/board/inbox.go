@@ -11,7 +11,7 @@ import (
 
 // inbox is all that waits for a person on this machine.
 type inbox struct {
-	Waits []router.Wait
+	Waits []router.PlacedWait
 	// roots are the checkouts that have runs, the latest used first.
 	roots []string
 }
@@ -20,11 +20,11 @@ type inbox struct {
 func (i inbox) Count() int { return len(i.Waits) }
 
 func (i inbox) holds(runID string) bool {
-	return slices.ContainsFunc(i.Waits, func(wait router.Wait) bool { return wait.RunID == runID })
+	return slices.ContainsFunc(i.Waits, func(wait router.PlacedWait) bool { return wait.RunID == runID })
 }
 
 func (b *board) openDecisions(ctx context.Context) (inbox, error) {
-	waits, err := b.service.Waits(ctx)
+	waits, err := b.service.PlacedWaits(ctx)
 	if err != nil {
 		return inbox{}, err
 	}

@@ -110,6 +110,28 @@ func (c *call) recordItem(record *Record, itemID string) error {
 	return c.describePhases(record.Run.ID, &models.Attempt{ID: itemID, Number: item.Attempts}, StatusArgs{Whole: true}, 0, &record.Status)
 }
 
+// PlacedWait is an open decision with the run and the checkout that it is about.
+type PlacedWait struct {
+	Wait
+	RunTitle, Root string
+}
+
+// PlacedWaits is Waits for someone who has not got the runs before them.
+func (s *Service) PlacedWaits(ctx context.Context) ([]PlacedWait, error) {
+	return peek(ctx, s, Caller{Person: true}, func(c *call) ([]PlacedWait, error) {
+		waits, err := c.waits("")
+		var placed []PlacedWait
+		for _, wait := range waits {
+			row, err := c.store.Listing(ctx, wait.RunID)
+			if err != nil && !errors.Is(err, store.ErrNotFound) {
+				return nil, err
+			}
+			placed = append(placed, PlacedWait{wait, row.Title, row.Root})
+		}
+		return placed, err
+	})
+}
+
 // Roots lists this machine's checkouts that have runs, the latest used first.
 func (s *Service) Roots(ctx context.Context, limit int) ([]string, error) {
 	return peek(ctx, s, Caller{Person: true}, func(c *call) ([]string, error) { return c.store.Roots(ctx, c.machine, limit) })
