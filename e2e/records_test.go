@@ -40,7 +40,7 @@ func (w *world) withStore(change func(*store.Store) error) {
 	}
 }
 
-func (w *world) storeFiles() []string {
+func (w *world) projectionFiles() []string {
 	files, _ := filepath.Glob(store.Path(w.dir()) + "*")
 	return files
 }
@@ -63,7 +63,7 @@ func TestForgetDeletesARunWithItsChildrenAndHistory(t *testing.T) {
 	a.refused("capability-unavailable", "evaluate_gate", run.gate())
 	a.refused("capability-unavailable", "get_next_work", goal.inRun())
 	w.json("status").want("runs.0.workflow_run_id", kept.runID(), "runs.1", nil)
-	for _, file := range w.storeFiles() {
+	for _, file := range w.projectionFiles() {
 		if data, err := os.ReadFile(file); err != nil || bytes.Contains(data, []byte("zebrafish")) {
 			t.Errorf("%s still holds the run's text (%v)", file, err)
 		}
@@ -85,7 +85,7 @@ func TestALostProjectionIsRebuiltFromHistory(t *testing.T) {
 
 	a.Close()
 	w.stopDaemon()
-	for _, file := range w.storeFiles() {
+	for _, file := range w.projectionFiles() {
 		if err := os.Remove(file); err != nil {
 			t.Fatal(err)
 		}
