@@ -150,6 +150,27 @@ func TestHooksFollowARunWithoutTheDaemon(t *testing.T) {
 	contains(t, w.cli("status", plan.runID()), "verified", "loaded")
 }
 
+func TestCursorAndVSCodeFollowARun(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.addUsualSkills()
+	for host, names := range map[string]struct{ start, after, stop, tools, read, path, output string }{
+		"cursor": {"sessionStart", "postToolUse", "stop", "MCP:", "Read", "file_path", "tool_output"},
+		"vscode": {"SessionStart", "PostToolUse", "Stop", "mcp_signalbox_", "read_file", "filePath", "tool_response"},
+	} {
+		c := w.chat(host, host+"-1")
+		c.silent(names.start, nil)
+		plan := c.plan(threePhases)
+		c.silent(names.after, obj{"tool_name": names.tools + "plan_work", names.output: plan.text})
+		contains(t, c.fire(names.after, obj{"tool_name": names.read, "tool_input": obj{names.path: c.skillPath("api-designer")}}), "receipt-")
+		w.json("status", plan.runID()).want("phases.0.activation_status", "verified")
+		contains(t, c.fire(names.start, nil), plan.runID())
+		contains(t, c.fire(names.stop, obj{"status": "completed"}), "design-done")
+		c.silent(names.stop, obj{"status": "completed"})
+		w.cli("cancel", plan.runID())
+	}
+}
+
 func TestThePromptHookStartsNothingAndKeepsNoPrompt(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

@@ -31,15 +31,15 @@ func hookCommand(a *app) *cobra.Command {
 		return nil
 	}
 	cmd := &cobra.Command{
-		Use:   "hook claude|codex|gemini",
+		Use:   "hook claude|codex|cursor|gemini|vscode",
 		Short: "Answer one hook event from an agent host",
 		Long: `Read an event from standard input and print the reply, if there is one. Hosts run this once
 install has registered it. It starts no daemon, and a failure never blocks the host.`,
 		Example: `  echo '{"hook_event_name":"SessionStart","session_id":"1","cwd":"."}' | signalbox hook claude`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			host := models.Host(strings.Join(args, " "))
-			if !slices.Contains(hook.Hosts, host) {
-				return misused(cmd, fmt.Errorf("%q is not one of %v", host, hook.Hosts))
+			if !slices.Contains(models.Hosts, host) {
+				return misused(cmd, fmt.Errorf("%q is not one of %v", host, models.Hosts))
 			}
 			ctx, cancel := context.WithTimeoutCause(cmd.Context(), hookPatience, errors.New("gave up after "+hookPatience.String()))
 			defer cancel()

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -29,8 +30,8 @@ func installCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "install claude|codex|cursor|gemini|vscode",
 		Short: "Add Signalbox to an agent host",
-		Long: `Register the MCP server, a skill that teaches the work loop and, for Claude Code, Codex and
-Gemini CLI, hooks. Everything else in the host's files is kept. Run it again after moving the binary.`,
+		Long: `Register the MCP server, hooks and a skill that teaches the work loop.
+Everything else in the host's files is kept. Run it again after moving the binary.`,
 		Example: "  signalbox install claude\n  signalbox install codex --project --dry-run",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			target, err := flags.target(args)
@@ -81,8 +82,11 @@ func (f *hostFlags) add(cmd *cobra.Command) {
 func (f *hostFlags) target(args []string) (host.Target, error) {
 	named := models.Host(strings.ToLower(strings.Join(args, " ")))
 	if !slices.Contains(models.Hosts, named) {
-		return host.Target{}, models.Refuse(models.InvalidArguments, "%q is not a host that Signalbox knows", named).
-			Try("Name one of claude, codex, cursor, gemini and vscode.")
+		cause := fmt.Sprintf("%q is not a host that Signalbox knows", named)
+		if len(args) == 0 {
+			cause = "no host was named"
+		}
+		return host.Target{}, models.Refuse(models.InvalidArguments, "%s", cause).Try("Name one of claude, codex, cursor, gemini and vscode.")
 	}
 	here, err := site("", named)
 	return host.Target{Site: here, Project: f.project}, err

@@ -85,14 +85,11 @@ func (e *examination) run() bool {
 	case entry.ours() || hasHooks:
 	case !isOurSkill(skill):
 		return false
-	case strings.Contains(skill, "mode: skill-only-fallback"):
+	case isFallbackSkill(skill):
 		e.summary = "the skill only (skill-only-fallback)"
 		return true
 	}
-	e.summary = "server and skill"
-	if l.hooks != "" {
-		e.summary = "server, skill and hooks"
-	}
+	e.summary = "server, skill and hooks"
 	if !isOurSkill(skill) {
 		e.broken("the skill %s is missing", l.skill)
 	} else if current, _ := setSkill(fullSkill)(skill); current != skill {
@@ -109,16 +106,13 @@ func (e *examination) run() bool {
 	e.examineServer(entry)
 	if err := errors.Join(hooksErr, hooksParseErr); err != nil {
 		e.unreadable(l.hooks, err)
-	} else if l.hooks != "" {
+	} else {
 		e.examineHooks(Program{Binary: entry.Command, DataDir: datadir.Dir(flagValue(entry.Args, dataDirFlag))}, hooks, hasHooks)
 	}
 	return true
 }
 
 func readText(path string) (string, error) {
-	if path == "" {
-		return "", nil
-	}
 	f, err := readFile(path)
 	if err != nil {
 		return "", err

@@ -6,10 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
 	"github.com/moby/sys/atomicwriter"
 
 	"github.com/signalbox-mcp/signalbox/internal/workspace"
@@ -73,20 +71,6 @@ func (f *file) changed() bool { return f.after != f.before }
 func (f *file) isLink() bool {
 	_, err := os.Readlink(f.path)
 	return err == nil
-}
-
-// diff has no context lines and hides secrets, since these files hold keys and an agent may be reading along.
-func (f *file) diff() string {
-	from, to, after := f.path, f.target, f.after
-	if !f.existed {
-		from = "/dev/null"
-	}
-	if f.remove {
-		to, after = "/dev/null", ""
-	}
-	diff, _ := udiff.ToUnified(from, to, f.before, udiff.Lines(f.before, after), 0) // the edits fit: they were just computed
-	secret := regexp.MustCompile(`(?i)((?:key|token|secret|password|authorization)[\w-]*"?\s*[:=,]\s*)("(?:[^"\\]|\\.)*"|'[^']*')`)
-	return secret.ReplaceAllString(strings.ReplaceAll(diff, "\r\n", "\n"), `$1"…"`)
 }
 
 func (f *file) apply(root string) error {

@@ -11,60 +11,10 @@ import (
 )
 
 const (
-	hooksKey           = "hooks"
-	hookTimeoutSeconds = 10
+	hooksKey = "hooks"
+	// versionKey is what Cursor needs beside its hooks.
+	versionKey = "version"
 )
-
-// group is an entry in an event's list of hooks.
-type group struct {
-	Matcher  string    `json:"matcher,omitempty"`
-	Handlers []handler `json:"hooks"`
-}
-
-type handler struct {
-	Name    string `json:"name,omitempty"`
-	Type    string `json:"type"`
-	Command string `json:"command"`
-	If      string `json:"if,omitempty"`
-	Timeout int    `json:"timeout"`
-}
-
-// subscription is our groups for one event.
-type subscription struct {
-	event  string
-	groups []group
-}
-
-func subscriptions(host models.Host, program Program) []subscription {
-	run := handler{Type: "command", Command: program.hookCommand(host), Timeout: hookTimeoutSeconds}
-	if host == models.Gemini {
-		run.Name, run.Timeout = name, hookTimeoutSeconds*1000
-	}
-	on := func(matcher string) []group { return []group{{matcher, []handler{run}}} }
-	const ourTools = "mcp__signalbox__.*"
-	switch host {
-	case models.Claude:
-		// The conditions spare every other read and command the cost of starting us.
-		read, shell := run, run
-		read.If, shell.If = "Read(//**/SKILL.md)", "Bash(*SKILL.md*)"
-		return []subscription{
-			{"SessionStart", on("")}, {"UserPromptSubmit", on("")}, {"UserPromptExpansion", on("")},
-			{"PreToolUse", on(ourTools)},
-			{"PostToolUse", append(on("^(Skill|"+ourTools+")$"), group{"Read|Bash", []handler{read, shell}})},
-			{"Stop", on("")},
-		}
-	case models.Codex:
-		return []subscription{
-			{"SessionStart", on("")}, {"UserPromptSubmit", on("")},
-			{"PostToolUse", on("^(Bash|" + ourTools + ")$")}, {"Stop", on("")},
-		}
-	default:
-		return []subscription{
-			{"SessionStart", on("")}, {"BeforeAgent", on("")},
-			{"AfterTool", on("^(activate_skill|read_file|mcp_signalbox_.*)$")}, {"AfterAgent", on("")},
-		}
-	}
-}
 
 // setHooks makes wanted our only hooks in the settings.
 func setHooks(host models.Host, text string, wanted []subscription) (string, error) {
@@ -73,6 +23,11 @@ func setHooks(host models.Host, text string, wanted []subscription) (string, err
 		return "", err
 	}
 	untouched := doc.String()
+	if host == models.Cursor && len(wanted) > 0 && !doc.Has(versionKey) {
+		if err := doc.Set(models.JSON(1), versionKey); err != nil {
+			return "", err
+		}
+	}
 	for _, event := range doc.Keys(hooksKey) {
 		if !slices.ContainsFunc(wanted, func(s subscription) bool { return s.event == event }) {
 			wanted = append(wanted, subscription{event: event})
@@ -86,7 +41,10 @@ func setHooks(host models.Host, text string, wanted []subscription) (string, err
 	if doc.String() == untouched {
 		return text, nil
 	}
-	return doc.String(), nil
+	if host == models.Cursor && slices.Equal(doc.Keys(), []string{versionKey}) {
+		err = doc.Remove(versionKey)
+	}
+	return doc.String(), err
 }
 
 // subscribe replaces our groups where they stand and adds new ones last,
@@ -123,11 +81,12 @@ func subscribe(doc *edit.JSON, host models.Host, s subscription) error {
 
 // ourHandlers lists the paths of our handlers in one group.
 func ourHandlers(doc *edit.JSON, host models.Host, event, index string) [][]string {
-	var paths [][]string
+	paths := [][]string{{hooksKey, event, index}}
 	for _, at := range doc.Keys(hooksKey, event, index, hooksKey) {
-		if command, _ := edit.Get[string](doc, hooksKey, event, index, hooksKey, at, "command"); isHookCommand(command, host) {
-			paths = append(paths, []string{hooksKey, event, index, hooksKey, at})
-		}
+		paths = append(paths, []string{hooksKey, event, index, hooksKey, at})
 	}
-	return paths
+	return slices.DeleteFunc(paths, func(path []string) bool {
+		command, _ := edit.Get[string](doc, append(path, "command")...)
+		return !isHookCommand(command, host)
+	})
 }

@@ -31,7 +31,7 @@ func Install(t Target, program Program) (*Changes, error) {
 		return nil, err
 	}
 	err := c.edit(l.server, func(text string) (string, error) { return addServer(host, text, program) })
-	if err == nil && l.hooks != "" {
+	if err == nil {
 		err = c.edit(l.hooks, func(text string) (string, error) { return setHooks(host, text, subscriptions(host, program)) })
 	}
 	if err != nil {
@@ -49,6 +49,10 @@ func InstallSkill(t Target) (*Changes, error) {
 		return nil, err
 	}
 	c := &Changes{root: t.layout().root}
+	if old, _ := readText(t.layout().skill); isOurSkill(old) && !isFallbackSkill(old) {
+		return nil, models.Refuse(models.InvalidArguments, "Signalbox is installed in full, and this skill would deny that its server exists").
+			Try("Run `%s` first.", t.Command("uninstall"))
+	}
 	return c, c.edit(t.layout().skill, setSkill(fallbackSkill))
 }
 
@@ -60,9 +64,6 @@ func Uninstall(t Target, dir datadir.Dir) (*Changes, error) {
 	l := t.layout()
 	c := &Changes{root: l.root}
 	for _, path := range slices.Compact([]string{l.server, l.hooks, l.skill}) {
-		if path == "" {
-			continue
-		}
 		if err := c.edit(path, func(text string) (string, error) { return strip(t, path, text) }); err != nil {
 			return nil, err
 		}
@@ -89,6 +90,8 @@ func strip(t Target, path, text string) (_ string, err error) {
 }
 
 func isOurSkill(text string) bool { return strings.Contains(text, "installed-by: signalbox") }
+
+func isFallbackSkill(text string) bool { return strings.Contains(text, "mode: skill-only-fallback") }
 
 func setSkill(skill string) func(string) (string, error) {
 	return func(text string) (string, error) {

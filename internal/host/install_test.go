@@ -117,7 +117,7 @@ func TestInstallIsRepeatableAndUninstallRestoresEveryByte(t *testing.T) {
 					m.Project = project
 					l := m.layout()
 					for _, path := range []string{l.server, l.hooks} {
-						if text := map[string]string{".json": usersJSON, ".toml": usersTOML}[filepath.Ext(path)]; save != nil && path != "" {
+						if text := map[string]string{".json": usersJSON, ".toml": usersTOML}[filepath.Ext(path)]; save != nil {
 							m.write(path, save(text))
 						}
 					}
@@ -151,7 +151,7 @@ func TestInstallIsRepeatableAndUninstallRestoresEveryByte(t *testing.T) {
 }
 
 func TestAMovedBinaryReplacesItsEntriesAndKeepsTheUsersAdditions(t *testing.T) {
-	for _, host := range []models.Host{models.Claude, models.Codex} {
+	for _, host := range []models.Host{models.Claude, models.Codex, models.Cursor, models.VSCode} {
 		m := newMachine(t, host)
 		m.install()
 		l := m.layout()
@@ -167,6 +167,28 @@ func TestAMovedBinaryReplacesItsEntriesAndKeepsTheUsersAdditions(t *testing.T) {
 		if hooks := m.read(l.hooks); strings.Contains(hooks, "sb hook") || !strings.Contains(hooks, "mine") {
 			t.Error(hooks)
 		}
+	}
+}
+
+func TestADiffHidesTheValuesBesideAChange(t *testing.T) {
+	for _, settings := range []string{
+		`{"mcpServers":{"db":{"args":["postgres://u:hunter2@h"]}},"pat":"hunter2"}`,
+		"{\n  \"env\": {\"DATABASE_URL\": \"postgres://u:hunter2@h\"}\n}\n",
+	} {
+		m := newMachine(t, models.Gemini)
+		m.write(m.layout().server, settings)
+		for _, diff := range []string{m.install(), m.uninstall()} {
+			if strings.Contains(diff, "hunter2") || !strings.Contains(diff, `"--data-dir"`) {
+				t.Error(diff)
+			}
+		}
+	}
+}
+
+func TestCursorsHooksAreAFlatListWithAVersion(t *testing.T) {
+	got, err := setHooks(models.Cursor, `{"hooks":{"stop":[{"command":"mine"}]}}`, subscriptions(models.Cursor, Program{Binary: "signalbox"})[2:])
+	if err != nil || !strings.Contains(got, `[{"command":"mine"}, {"type":"command","command":"`) || !strings.Contains(got, `"version": 1`) {
+		t.Errorf("got %s, %v", got, err)
 	}
 }
 
@@ -260,6 +282,10 @@ func TestSkillOnlyInstallsOneLabelledFile(t *testing.T) {
 	}
 	if found := Diagnose(m.Site, m.program.DataDir); len(found) != 1 || len(found[0].Problems) > 0 {
 		t.Errorf("%+v", found)
+	}
+	m.install()
+	if _, err := InstallSkill(m.Target); !models.Refused(err, models.InvalidArguments) {
+		t.Errorf("the fallback skill may replace a full install's: %v", err)
 	}
 	m.uninstall()
 	m.unchangedSince(before)

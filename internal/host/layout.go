@@ -50,7 +50,7 @@ func (t Target) layout() layout {
 	}
 	// Each host gets the skill in its own folder: Gemini warns at every start about a copy in the shared .agents.
 	dir := cmp.Or(moved, filepath.Join(root, "."+string(t.Site.Host)))
-	l := layout{root: cmp.Or(moved, root), server: filepath.Join(dir, "mcp.json")}
+	l := layout{root: cmp.Or(moved, root), server: filepath.Join(dir, "mcp.json"), hooks: filepath.Join(dir, "hooks.json")}
 	switch t.Site.Host {
 	case models.Claude:
 		l.server, l.hooks = filepath.Join(l.root, ".claude.json"), filepath.Join(dir, "settings.json")
@@ -58,7 +58,7 @@ func (t Target) layout() layout {
 			l.server = filepath.Join(root, ".mcp.json")
 		}
 	case models.Codex:
-		l.server, l.hooks = filepath.Join(dir, "config.toml"), filepath.Join(dir, "hooks.json")
+		l.server = filepath.Join(dir, "config.toml")
 	case models.Gemini:
 		l.server, l.hooks = filepath.Join(dir, "settings.json"), filepath.Join(dir, "settings.json")
 	case models.VSCode:
@@ -67,6 +67,7 @@ func (t Target) layout() layout {
 			config, _ := os.UserConfigDir() // fails only without a home directory, which check refuses
 			dir, l.server = filepath.Join(root, ".copilot"), filepath.Join(config, "Code", "User", "mcp.json")
 		}
+		l.hooks = filepath.Join(dir, "hooks", name+".json")
 	}
 	l.skill = filepath.Join(dir, "skills", name, "SKILL.md")
 	return l

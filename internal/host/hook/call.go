@@ -5,6 +5,8 @@ import (
 	"strings"
 )
 
+const routerToolPrefix = "mcp__signalbox__"
+
 // Call is a call of one of our own tools.
 type Call struct {
 	// ID is the host's, and reaches the server too.
@@ -16,7 +18,7 @@ type Call struct {
 }
 
 func routerTool(name string) (string, bool) {
-	if tool, ok := strings.CutPrefix(name, "mcp__signalbox__"); ok {
+	if tool, ok := strings.CutPrefix(name, routerToolPrefix); ok {
 		return tool, true
 	}
 	return strings.CutPrefix(name, "mcp_signalbox_")

@@ -13,9 +13,6 @@ import (
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
-// Hosts lists the hosts whose hooks Signalbox serves.
-var Hosts = []models.Host{models.Claude, models.Codex, models.Gemini}
-
 const maxIDBytes = 256
 
 // Kind is what happened, in words common to all hosts.
@@ -51,7 +48,7 @@ type Event struct {
 	name string
 }
 
-// payload has the fields of all three hosts, which never clash.
+// payload has the fields of all hosts, which never clash.
 type payload struct {
 	Name           string          `json:"hook_event_name"`
 	SessionID      string          `json:"session_id"`
@@ -68,6 +65,7 @@ type payload struct {
 	StopHookActive bool            `json:"stop_hook_active"`
 	LastMessage    string          `json:"last_assistant_message"`
 	PromptResponse string          `json:"prompt_response"`
+	cursorFields
 }
 
 // Read decodes an event.
@@ -79,6 +77,12 @@ func Read(host models.Host, stdin io.Reader) (Event, error) {
 	var p payload
 	if err := json.Unmarshal([]byte(text), &p); err != nil {
 		return Event{}, fmt.Errorf("standard input is not a hook's JSON event: %w", err)
+	}
+	// Cursor also runs Claude Code's hooks, which must stay silent beside its own.
+	if host == models.Cursor {
+		p.translateCursor()
+	} else if p.CursorVersion != "" {
+		return Event{}, nil
 	}
 	if p.SessionID == "" || max(len(p.SessionID), len(p.AgentID), len(p.ToolUseID)) > maxIDBytes {
 		return Event{}, errors.New("the event has no usable session_id")
@@ -120,24 +124,35 @@ func Read(host models.Host, stdin io.Reader) (Event, error) {
 // Reply is what to print for the event: context for the agent, the reason to
 // go on instead of stopping, or before a call the question for the user.
 func (e Event) Reply(text string) []byte {
+	type verdict struct {
+		Decision string `json:"decision,omitempty"`
+		Reason   string `json:"reason,omitempty"`
+	}
 	type specific struct {
-		Event    string `json:"hookEventName"`
-		Context  string `json:"additionalContext,omitempty"`
-		Decision string `json:"permissionDecision,omitempty"`
-		Reason   string `json:"permissionDecisionReason,omitempty"`
+		Event      string `json:"hookEventName"`
+		Context    string `json:"additionalContext,omitempty"`
+		Permission string `json:"permissionDecision,omitempty"`
+		Question   string `json:"permissionDecisionReason,omitempty"`
+		verdict
 	}
 	var reply struct {
 		Specific specific `json:"hookSpecificOutput,omitzero"`
-		Decision string   `json:"decision,omitempty"`
-		Reason   string   `json:"reason,omitempty"`
+		verdict
+		cursorReply
 	}
 	switch {
 	case text == "":
 		return nil
+	case e.Host == models.Cursor && e.Kind == Stop:
+		reply.FollowUp = text
+	case e.Host == models.Cursor:
+		reply.AddedContext = text
+	case e.Host == models.VSCode && e.Kind == Stop:
+		reply.Specific = specific{Event: e.name, verdict: verdict{"block", text}}
 	case e.Kind == Stop:
-		reply.Decision, reply.Reason = "block", text
+		reply.verdict = verdict{"block", text}
 	case e.Kind == BeforeCall:
-		reply.Specific = specific{Event: e.name, Decision: "ask", Reason: text}
+		reply.Specific = specific{Event: e.name, Permission: "ask", Question: text}
 	default:
 		reply.Specific = specific{Event: e.name, Context: text}
 	}

@@ -24,7 +24,7 @@ var (
 	opened  = []Load{{Path: filepath.Join("/w", "api", "SKILL.md")}}
 )
 
-// The payloads have the shapes that Claude Code 2.1, Codex 0.177 and Gemini CLI 0.72 send.
+// The payloads have the shapes that Claude Code 2.1, Codex 0.177 and Gemini CLI 0.72 send, and that Cursor and VS Code document.
 var payloads = []struct {
 	host   models.Host
 	fields string
@@ -56,6 +56,17 @@ var payloads = []struct {
 	{models.Claude, `"hook_event_name":"Stop","last_assistant_message":"**REST or gRPC?**\n"`, Event{Kind: Stop}},
 	{models.Gemini, `"hook_event_name":"AfterAgent","prompt":"why?","prompt_response":"done"`, Event{Kind: Stop, MayInterrupt: true}},
 	{models.Claude, `"hook_event_name":"SomethingNew"`, Event{}},
+	{models.Cursor, `"hook_event_name":"sessionStart","session_id":"","conversation_id":"s","cwd":"","workspace_roots":["/w"]`, Event{Kind: Start}},
+	{models.Cursor, `"hook_event_name":"postToolUse","tool_name":"Read","tool_input":{"file_path":"api/SKILL.md"},"tool_output":"{}"`, Event{Kind: SkillLoad, Loads: opened}},
+	{models.Cursor, `"hook_event_name":"postToolUse","tool_name":"Shell","tool_input":{"command":"cat api/SKILL.md"},"tool_output":"{\"exitCode\":0}"`, Event{Kind: SkillLoad, Loads: opened}},
+	{models.Cursor, `"hook_event_name":"postToolUse","tool_name":"Shell","tool_input":{"command":"cat api/SKILL.md"},"tool_output":"{\"exitCode\":1}"`, Event{}},
+	{models.Cursor, `"hook_event_name":"postToolUse",` + strings.Replace(routerCall, routerToolPrefix, "MCP:", 1) + `,"tool_output":` + handedOut, Event{Kind: AfterCall, Call: planned}},
+	{models.Cursor, `"hook_event_name":"stop","status":"completed","loop_count":0`, Event{Kind: Stop, MayInterrupt: true}},
+	{models.Cursor, `"hook_event_name":"stop","status":"completed","loop_count":1`, Event{Kind: Stop}},
+	{models.Cursor, `"hook_event_name":"stop","status":"aborted","loop_count":0`, Event{Kind: Stop}},
+	{models.VSCode, `"hook_event_name":"PostToolUse","tool_name":"read_file","tool_input":{"filePath":"api/SKILL.md","startLine":1,"endLine":200},"tool_response":""`, Event{Kind: SkillLoad, Loads: opened}},
+	{models.VSCode, `"hook_event_name":"PostToolUse","tool_name":"read_file","tool_input":{"filePath":"api/SKILL.md","startLine":1,"endLine":5}`, Event{}},
+	{models.VSCode, `"hook_event_name":"PostToolUse",` + strings.ReplaceAll(routerCall, "__", "_") + `,"tool_response":` + handedOut, Event{Kind: AfterCall, Call: planned}},
 }
 
 func TestReadUnderstandsEachHost(t *testing.T) {
@@ -69,15 +80,27 @@ func TestReadUnderstandsEachHost(t *testing.T) {
 }
 
 func TestRepliesHaveOnlyTheFieldsThatHostsAccept(t *testing.T) {
-	for fields, want := range map[string]string{
-		`"hook_event_name":"SessionStart"`:             `{"hookSpecificOutput":{"hookEventName":"SessionStart","additionalContext":"x"}}`,
-		`"hook_event_name":"Stop"`:                     `{"decision":"block","reason":"x"}`,
-		`"hook_event_name":"PreToolUse",` + routerCall: `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"ask","permissionDecisionReason":"x"}}`,
+	for _, c := range []struct {
+		host        models.Host
+		event, want string
+	}{
+		{models.Claude, "SessionStart", `{"hookSpecificOutput":{"hookEventName":"SessionStart","additionalContext":"x"}}`},
+		{models.Claude, "Stop", `{"decision":"block","reason":"x"}`},
+		{models.Claude, "PreToolUse", `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"ask","permissionDecisionReason":"x"}}`},
+		{models.Cursor, "sessionStart", `{"additional_context":"x"}`},
+		{models.Cursor, "stop", `{"followup_message":"x"}`},
+		{models.VSCode, "Stop", `{"hookSpecificOutput":{"hookEventName":"Stop","decision":"block","reason":"x"}}`},
 	} {
-		event, err := Read(models.Claude, strings.NewReader(common+fields+"}"))
-		if got := string(event.Reply("x")); err != nil || got != want+"\n" || event.Reply("") != nil {
-			t.Errorf("got %s, %v; want %s", got, err, want)
+		event, err := Read(c.host, strings.NewReader(common+routerCall+`,"hook_event_name":"`+c.event+`"}`))
+		if got := string(event.Reply("x")); err != nil || got != c.want+"\n" || event.Reply("") != nil {
+			t.Errorf("got %s, %v; want %s", got, err, c.want)
 		}
+	}
+}
+
+func TestClaudesHooksAreSilentWhenCursorRunsThem(t *testing.T) {
+	if event, err := Read(models.Claude, strings.NewReader(`{"cursor_version":"3","conversation_id":"s","hook_event_name":"Stop"}`)); err != nil || event.Kind != "" {
+		t.Errorf("%+v, %v", event, err)
 	}
 }
 

@@ -40,25 +40,30 @@ func toolLoads(p payload) []Load {
 		Offset, Limit        int
 		StartLine            int `json:"start_line"`
 		EndLine              int `json:"end_line"`
+		// VS Code's names for the same.
+		CodePath  string `json:"filePath"`
+		CodeStart int    `json:"startLine"`
+		CodeEnd   int    `json:"endLine"`
 	}
 	var response struct {
-		Success  *bool
-		Error    *json.RawMessage
-		ExitCode int `json:"exit_code"`
+		Success        *bool
+		Error          *json.RawMessage
+		ExitCode       int `json:"exit_code"`
+		CursorExitCode int `json:"exitCode"`
 	}
 	// Other tools have other shapes, and load nothing.
 	_, _ = json.Unmarshal(p.ToolInput, &input), json.Unmarshal(p.ToolResponse, &response)
-	if response.Error != nil || response.ExitCode != 0 || response.Success != nil && !*response.Success {
+	if response.Error != nil || cmp.Or(response.ExitCode, response.CursorExitCode) != 0 || response.Success != nil && !*response.Success {
 		return nil
 	}
 	switch p.ToolName {
 	case "Skill", "activate_skill":
 		return []Load{{Name: strings.TrimPrefix(cmp.Or(input.Skill, input.Name), "/")}}
 	case "Read", "read_file":
-		if max(input.Offset, input.StartLine) <= 1 && cmp.Or(input.Limit, input.EndLine, leastLines) >= leastLines {
-			return fileLoads(p.Cwd, []string{input.FilePath})
+		if max(input.Offset, input.StartLine, input.CodeStart) <= 1 && cmp.Or(input.Limit, input.EndLine, input.CodeEnd, leastLines) >= leastLines {
+			return fileLoads(p.Cwd, []string{cmp.Or(input.FilePath, input.CodePath)})
 		}
-	case "Bash":
+	case "Bash", "Shell", "run_in_terminal":
 		if strings.Contains(strings.ToUpper(input.Command), strings.ToUpper(skillFile)) {
 			return shellLoads(p.Cwd, input.Command)
 		}
