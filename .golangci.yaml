@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [external, browser]
+  build-tags: [external, browser, hosts]
 
 linters:
   default: standard
