@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [external, browser, hosts]
+  build-tags: [external, browser, hosts, record]
 
 linters:
   default: standard

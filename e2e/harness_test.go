@@ -63,6 +63,11 @@ func newWorld(t testing.TB) *world {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return worldAt(t, root)
+}
+
+func worldAt(t testing.TB, root string) *world {
+	t.Helper()
 	w := &world{t: t, home: filepath.Join(root, "home"), data: filepath.Join(root, "data"), workspace: filepath.Join(root, "shop")}
 	for _, dir := range []string{w.home, w.workspace} {
 		if err := os.Mkdir(dir, 0o700); err != nil {
