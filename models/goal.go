@@ -111,6 +111,7 @@ type Goal struct {
 	Backup []byte `json:"backup,omitempty"`
 
 	positions map[string]int
+	earmarks  []earmark
 }
 
 func (g *Goal) position(id string) (int, bool) {

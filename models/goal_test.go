@@ -290,3 +290,29 @@ func TestScopesOverlap(t *testing.T) {
 		}
 	}
 }
+
+func TestClaimantsWhoAskAtOnceAreOfferedDifferentItems(t *testing.T) {
+	goal := &Goal{GoalHead: GoalHead{Status: RunRunning}}
+	plan, _, err := goal.Revise(Plan{}, []ItemSpec{
+		{ID: "web", Objective: "x", WriteScopes: []string{"web"}},
+		{ID: "cart", Objective: "x", WriteScopes: []string{"web/cart"}},
+		{ID: "api", Objective: "x"},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	goal.Adopt(plan.Nodes, Revision{})
+	for _, ask := range []struct {
+		claimant string
+		after    time.Duration
+		want     string
+	}{{"x", 0, "web"}, {"y", 0, "api"}, {"z", 0, ""}, {"x", 0, "web"}, {"z", earmarkFor, "web"}} {
+		got := ""
+		if offer := goal.Earmark(Holder{Claimant: ask.claimant}, epoch.Add(ask.after)); offer != nil {
+			got = offer.Attempt.ID
+		}
+		if got != ask.want {
+			t.Fatalf("%+v got %q", ask, got)
+		}
+	}
+}

@@ -106,15 +106,15 @@ func (s schedule) rival(item *Item) *Item {
 	return nil
 }
 
-// ready lists the best items that may be claimed: longest remaining path first, then in plan order.
-func (s schedule) ready() []*Item {
+// ready lists the best items that may be claimed and are not passed over: longest remaining path first, then in plan order.
+func (s schedule) ready(passOver func(*Item) bool) []*Item {
 	var best []*Item
 	for i := range s.goal.Items {
 		item := &s.goal.Items[i]
 		if len(best) == shownOffers && item.Rank <= best[shownOffers-1].Rank {
 			continue
 		}
-		if s.unblocked(item) && s.rival(item) == nil {
+		if s.unblocked(item) && s.rival(item) == nil && !passOver(item) {
 			best = append(best, item)
 			slices.SortStableFunc(best, func(a, b *Item) int { return cmp.Compare(b.Rank, a.Rank) })
 			best = best[:min(len(best), shownOffers)]
@@ -141,7 +141,7 @@ func (g *Goal) Outlook(visitor Holder) Outlook {
 				outlook.Held = append(outlook.Held, Holding{Attempt{ID: item.ID, Number: item.Attempts}, item.Holder})
 			}
 		}
-		for _, item := range s.ready() {
+		for _, item := range s.ready(func(*Item) bool { return false }) {
 			outlook.Offers = append(outlook.Offers, s.offer(item))
 		}
 	}
@@ -279,6 +279,7 @@ func (g *Goal) AdmitClaim(claim Claim) error {
 // Grant applies an admitted claim and returns the items that changed, the claimed one first.
 func (g *Goal) Grant(claim Claim, now time.Time) []*Item {
 	item := g.Item(claim.Phase.Run.Item.ID)
+	g.dropEarmarks(claim.Holder, item.ID)
 	changed := []*Item{item}
 	if lost := g.lostBy(claim.Holder); lost != nil && lost != item {
 		lost.TakenFrom, changed = "", append(changed, lost)

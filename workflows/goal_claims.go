@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"slices"
 	"time"
 
 	enumspb "go.temporal.io/api/enums/v1"
@@ -17,6 +18,8 @@ type Visit struct {
 	ExpectedPlanRevision *int            `json:"expected_plan_revision,omitempty"`
 	// Report spares the visitor the wait for its item's own signal.
 	Report *models.ItemReport `json:"report,omitempty"`
+	// Claiming says that the visitor will claim what it is offered.
+	Claiming bool `json:"claiming,omitempty"`
 	// Patience is how long to wait if there is nothing to work on.
 	Patience time.Duration `json:"patience,omitempty"`
 }
@@ -73,6 +76,12 @@ func (f *goalFlow) visit(ctx workflow.Context, v Visit) (visited Visited, err er
 		return !idle
 	})
 	visited.Outlook = f.goal.Outlook(v.Visitor)
+	if outlook := &visited.Outlook; v.Claiming && len(outlook.Held) == 0 && len(outlook.Offers) > 0 {
+		if offer := f.goal.Earmark(v.Visitor, workflow.Now(ctx)); offer != nil {
+			others := slices.DeleteFunc(outlook.Offers, func(other models.Offer) bool { return other.Attempt.ID == offer.Attempt.ID })
+			outlook.Offers = append([]models.Offer{*offer}, others...)
+		}
+	}
 	return visited, err
 }
 

@@ -109,6 +109,7 @@ func (c *call) claim(run models.Run, holder models.Holder, offer models.Offer, f
 // goalWork finds the phase that a visitor should work on: that of its own item, else that of the
 // best ready one, which a named visitor claims. There is none if the goal has nothing for it.
 func (c *call) goalWork(run models.Run, origin models.Origin, visit workflows.Visit) (*models.Phase, models.Outlook, error) {
+	visit.Claiming = visit.Visitor.Claimant != ""
 	for {
 		visited, err := c.visit(run, visit)
 		outlook := visited.Outlook
@@ -137,7 +138,7 @@ func (c *call) goalWork(run models.Run, origin models.Origin, visit workflows.Vi
 				unfit = cmp.Or(unfit, err)
 				continue
 			}
-			if visit.Visitor.Claimant == "" {
+			if !visit.Claiming {
 				return &phase, outlook, nil
 			}
 			if won, err := c.claim(run, visit.Visitor, offer, phase); err != nil {
