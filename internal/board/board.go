@@ -25,10 +25,13 @@ var files embed.FS
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
+// pollHeader carries the tag of the page that the browser shows already.
+const pollHeader = "If-None-Match"
+
 const (
 	// settleTime is how long after an event further writes may carry the same time.
 	settleTime = 2 * time.Second
-	// redrawEvery catches what changes with no event: ages, the checkout, memory, a run that was forgotten.
+	// redrawEvery catches what changes with no event: ages, the checkout, a run that was forgotten.
 	redrawEvery = 15 * time.Second
 )
 
@@ -36,6 +39,7 @@ type board struct {
 	service   *router.Service
 	log       *slog.Logger
 	templates *template.Template
+	memory    surveyor
 }
 
 // New serves the board. Its own links are relative; workflows is the address of the Temporal UI's list of workflows.
@@ -45,6 +49,7 @@ func New(service *router.Service, log *slog.Logger, workflows string) (http.Hand
 		return nil, err
 	}
 	b := &board{service: service, log: log, templates: templates}
+	b.memory.look = b.proposals
 	mux := http.NewServeMux()
 	mux.Handle("GET /assets/{file}", http.FileServerFS(files))
 	for path, load := range map[string]loader{"/{$}": b.runs, "/run": b.run, "/inbox": b.inbox} {
@@ -98,13 +103,14 @@ func (b *board) show(w http.ResponseWriter, r *http.Request, load loader, refusa
 	if now.Sub(last).Abs() > settleTime {
 		now = now.Truncate(redrawEvery)
 	}
-	p.LastEvent, p.Tag = last.UnixMilli(), fmt.Sprintf(`"%d-%d"`, last.UnixMilli(), now.UnixMilli())
-	if err == nil && r.Header.Get("If-None-Match") == p.Tag {
+	p.Inbox.Memory, p.LastEvent = b.memory.recent(), last.UnixMilli()
+	p.Tag = fmt.Sprintf(`"%d-%d-%s"`, p.LastEvent, now.UnixMilli(), p.Inbox.Memory.digest)
+	if err == nil && r.Header.Get(pollHeader) == p.Tag {
 		w.WriteHeader(http.StatusNotModified)
 		return
 	}
 	if err == nil {
-		p.Inbox, err = b.openDecisions(r.Context())
+		p.Inbox.Waits, err = b.service.PlacedWaits(r.Context())
 	}
 	if err == nil {
 		err = load(r, p)
@@ -130,7 +136,7 @@ func (b *board) show(w http.ResponseWriter, r *http.Request, load loader, refusa
 
 // explain is an error as a person is shown it.
 func (b *board) explain(err error) *models.Refusal {
-	if refusal, ok := errors.AsType[*models.Refusal](err); ok {
+	if refusal, ok := errors.AsType[*models.Refusal](err); ok || err == nil {
 		return refusal
 	}
 	b.log.Error("board", "error", err)

@@ -1,7 +1,6 @@
 package board
 
 import (
-	"context"
 	"net/http"
 	"slices"
 
@@ -9,38 +8,39 @@ import (
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
+var person = router.Caller{Person: true}
+
 // inbox is all that waits for a person on this machine.
 type inbox struct {
-	Waits []router.PlacedWait
-	// roots are the checkouts that have runs, the latest used first.
-	roots []string
+	Waits  []router.PlacedWait
+	Memory survey
 }
 
 // Count is the number of open decisions.
-func (i inbox) Count() int { return len(i.Waits) }
+func (i inbox) Count() int { return len(i.Waits) + len(i.Memory.Proposals) }
 
 func (i inbox) holds(runID string) bool {
 	return slices.ContainsFunc(i.Waits, func(wait router.PlacedWait) bool { return wait.RunID == runID })
 }
 
-func (b *board) openDecisions(ctx context.Context) (inbox, error) {
-	waits, err := b.service.PlacedWaits(ctx)
-	if err != nil {
-		return inbox{}, err
+func (b *board) inbox(r *http.Request, p *page) error {
+	// Whoever opens the inbox is about to decide. After that, polls bring what is new.
+	if r.Header.Get(pollHeader) == "" {
+		p.Inbox.Memory = b.memory.fresh()
 	}
-	roots, err := b.service.Roots(ctx, shownWorkspaces)
-	return inbox{Waits: waits, roots: roots}, err
-}
-
-func (b *board) inbox(_ *http.Request, p *page) error {
 	p.Template, p.Title = "inbox", "Inbox"
 	return nil
 }
 
 // decide records a decision and returns to the page on which it was made.
 func (b *board) decide(w http.ResponseWriter, r *http.Request, load loader) {
+	var err error
 	action := r.PostFormValue("action")
-	_, err := b.service.Decide(r.Context(), router.Caller{Person: true}, r.PostFormValue("wait"), action, models.ViaBoard)
+	if r.PostForm.Has("digest") {
+		err = b.review(r.Context(), r.PostForm)
+	} else {
+		_, err = b.service.Decide(r.Context(), person, r.PostFormValue("decision"), action, models.ViaBoard)
+	}
 	query := r.URL.Query()
 	query.Del("decided")
 	if err != nil {

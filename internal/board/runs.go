@@ -28,7 +28,10 @@ func (b *board) runs(r *http.Request, p *page) error {
 	if err != nil {
 		return err
 	}
-	list := &runList{Workspaces: slices.Clone(p.Inbox.roots)}
+	list := &runList{}
+	if list.Workspaces, err = b.service.Roots(r.Context(), shownWorkspaces); err != nil {
+		return err
+	}
 	p.Template, p.Title, p.Runs = "runs", "All workspaces", list
 	if p.Workspace != "" {
 		p.Title = filepath.Base(p.Workspace)

@@ -11,6 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/signalbox-mcp/signalbox/internal/memory"
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
@@ -27,6 +28,8 @@ func words(workflows string) template.FuncMap {
 		"join":       strings.Join,
 		"key":        func(id string) string { return models.ShortHash(16, id) },
 		"skill":      func(id string) string { return strings.TrimPrefix(id, models.SkillPrefix) },
+		"diffLines":  diffLines,
+		"share":      func(rate float64) string { return fmt.Sprintf("%.0f%%", 100*rate) },
 		"say":        say,
 		"sentence":   sentence,
 		"count":      count,
@@ -61,6 +64,11 @@ var phrases = map[string]string{
 	string(models.FromPersonal):         "Your personal profile",
 	string(models.FromManagedPersonal):  "What memory learned from your runs",
 	string(models.FromBuiltin):          "Built-in ranking",
+
+	string(memory.ManagedPersonal):  "what memory has learned for all your workspaces",
+	string(memory.ManagedWorkspace): "what memory has learned for this workspace",
+	string(memory.UserPersonal):     "your own personal profile",
+	string(memory.WorkspaceFile):    "the profile in this checkout",
 
 	string(models.OnEntry):      "on entry",
 	string(models.OnResume):     "after a pause",

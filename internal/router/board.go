@@ -1,11 +1,13 @@
 package router
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"time"
 
+	"github.com/signalbox-mcp/signalbox/internal/memory"
 	"github.com/signalbox-mcp/signalbox/internal/store"
 	"github.com/signalbox-mcp/signalbox/models"
 )
@@ -140,4 +142,28 @@ func (s *Service) Roots(ctx context.Context, limit int) ([]string, error) {
 // LastEvent is when any run last changed.
 func (s *Service) LastEvent(ctx context.Context) (time.Time, error) {
 	return peek(ctx, s, Caller{Person: true}, func(c *call) (time.Time, error) { return c.store.LastEvent(ctx) })
+}
+
+// PlacedProposal is a change that memory proposes, with the checkout from which it is to be decided.
+type PlacedProposal struct {
+	memory.Proposal
+	Root string
+}
+
+// PlacedProposals is Proposals for some checkouts and for none. A change of a personal profile, which all of them offer, is listed once.
+// It lists what it can also when it returns an error.
+func (s *Service) PlacedProposals(ctx context.Context, roots []string) (placed []PlacedProposal, trouble error) {
+	listed := map[string]bool{}
+	for _, root := range append(slices.Clip(roots), "") {
+		proposals, err := s.Proposals(ctx, Caller{Person: true}, MemoryArgs{WorkspaceRoot: root})
+		if !models.Refused(err, models.InvalidArguments) { // the checkout is gone
+			trouble = cmp.Or(trouble, err)
+		}
+		for _, p := range proposals {
+			if subject := p.CandidateID + p.SourceRevisionID; !listed[subject] {
+				placed, listed[subject] = append(placed, PlacedProposal{p, root}), true
+			}
+		}
+	}
+	return placed, trouble
 }

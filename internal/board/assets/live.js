@@ -23,7 +23,7 @@ function setState(next, look) {
   document.getElementById("offline").hidden = next !== "Offline";
 }
 
-const decisionPlaces = () => [...main.querySelectorAll("form")].map((form) => form.wait.value + form.getBoundingClientRect().top);
+const decisionPlaces = () => [...main.querySelectorAll("form")].map((form) => form.decision.value + form.getBoundingClientRect().top);
 
 function show(html) {
   const page = new DOMParser().parseFromString(html, "text/html");
