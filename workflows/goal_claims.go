@@ -110,7 +110,7 @@ func (f *goalFlow) startChild(first models.Phase) {
 		WorkflowTaskTimeout:   TaskTimeout,
 		WorkflowIDReusePolicy: enumspb.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE,
 		ParentClosePolicy:     enumspb.PARENT_CLOSE_POLICY_ABANDON,
-		StaticSummary:         Summary(first.Run.Objective),
+		StaticSummary:         childSummary(first.Run.Item.ID, first.Run.Objective),
 	})
 	started := workflow.ExecuteChildWorkflow(ctx, Outermost(first.Run), first).GetChildWorkflowExecution()
 	f.starting++

@@ -1,8 +1,6 @@
 package workflows
 
 import (
-	"fmt"
-
 	enumspb "go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/workflow"
 
@@ -16,19 +14,20 @@ func Run(ctx workflow.Context, phase models.Phase) (models.RunStatus, error) {
 		return "", err
 	}
 	for {
-		workflow.SetCurrentDetails(ctx, fmt.Sprintf("In phase %d of %d: %s", phase.Index+1, len(phase.Run.Phases), asText(phase.ID())))
+		workflow.SetCurrentDetails(ctx, runDetails(&phase))
 		child := workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
 			WorkflowID:            phase.WorkflowID(),
 			WorkflowTaskTimeout:   TaskTimeout,
 			WorkflowIDReusePolicy: enumspb.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE,
 			WaitForCancellation:   true,
-			StaticSummary:         Summary(phase.Objective()),
+			StaticSummary:         childSummary(phase.Spec().Name, phase.Objective()),
 		})
 		var ended models.Phase
 		if err := workflow.ExecuteChildWorkflow(child, Phase, phase).Get(ctx, &ended); err != nil && ctx.Err() == nil {
 			return "", err
 		} else if err == nil && !ended.RunGoesOn() {
 			phase = ended
+			workflow.SetCurrentDetails(ctx, runDetails(&phase))
 			return phase.RunStatus, nil
 		} else if err == nil {
 			phase = ended.Successor()
@@ -37,6 +36,7 @@ func Run(ctx workflow.Context, phase models.Phase) (models.RunStatus, error) {
 			// The cancellation fell between two phases, so no child is there to record it.
 			life, _ := workflow.NewDisconnectedContext(ctx)
 			phase.Close(models.RunCancelled, cancelledReason, workflow.Now(life))
+			workflow.SetCurrentDetails(life, runDetails(&phase))
 			return phase.RunStatus, local(life, act.ProjectPhase, &phase).Get(life, nil)
 		}
 	}

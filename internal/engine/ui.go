@@ -29,6 +29,7 @@ func UI(endpoint cluster.Endpoint, base string) (http.Handler, error) {
 		DisableNewsFetch:      true,
 		BatchActionsDisabled:  endpoint.Embedded,
 		StartWorkflowDisabled: true,
+		WorkflowResetDisabled: true, // it would reopen a phase that has ended
 	})
 	if err != nil {
 		return nil, err
@@ -93,7 +94,7 @@ func indexPage(assets fs.FS, base string) (http.Handler, error) {
 
 // boardLink leads to the board, which is served beside base. Its rel keeps the UI's own router from taking the click.
 func boardLink(base string) string {
-	const style = "position:fixed;right:16px;bottom:16px;z-index:60;padding:6px 14px;border:1px solid #6b7280;border-radius:16px;" +
+	const style = "position:fixed;right:320px;top:8px;z-index:45;padding:4px 14px;border:1px solid #6b7280;border-radius:16px;" +
 		"background:#23272e;color:#fff;font:500 13px/20px Inter,system-ui,sans-serif"
 	return `<a id="signalbox-board" rel="external" href="` + base + `/../board/" style="` + style + `">Signalbox board</a>`
 }
