@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -126,6 +127,14 @@ func (a *agent) planBoardGoal(size, wave int) result {
 	return a.call("plan_work", obj{"objective": "Port every module to the new client", "work_items": items})
 }
 
+// awaitConsent plans a single that waits for consent to use test-writer.
+func (a *agent) awaitConsent(objective string) result {
+	a.t.Helper()
+	locked := a.call("plan_work", obj{"objective": objective, "explicit_skill_ids": []string{"go-coder"}, "explicit_semantics": "use"})
+	a.call("propose_support_consent", locked.address(obj{"support_skill_ids": []string{"test-writer"}, "purpose": "It knows the fixtures"}))
+	return locked
+}
+
 func TestTheBoardTellsARunsStory(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
@@ -170,6 +179,7 @@ func TestTheBoardDrawsAGoal(t *testing.T) {
 	if lines := strings.Count(page.html, "data-from"); lines != 2 {
 		t.Errorf("%d lines are drawn; the third is implied by the other two", lines)
 	}
+	contains(t, page.html, `id="k-pending" class="key" href="`+html.EscapeString(goal.boardLink()+"&item=web"))
 	a.call("record_work_event", api.event("fail"))
 	w.eventually("the goal to be blocked", func() bool { return strings.Contains(board.get(goal.boardLink()).text(), "Blocked: api & co failed") })
 	board.get(goal.boardLink()+"&item=gone").says(200, "1 Failed").lacks("<aside")
@@ -196,6 +206,39 @@ func TestTheBoardDecides(t *testing.T) {
 	a.pass(plan)
 	approval := board.get(plan.boardLink()).says(200, "go-coder: approved on the board", "Let the agent start phase implement").form()
 	board.decide(plan.boardLink(), approval, "reject").says(200, "Rejected.", "Rejected on the board", "implement Failed")
+}
+
+func TestTheBoardReviewsWhatMemoryProposes(t *testing.T) {
+	w := reviewingWorld(t)
+	a, board := w.agent(), w.visitBoard()
+	blog := w.in(filepath.Join(filepath.Dir(w.workspace), "blog"))
+	blog.write("README.md", "")
+	blog.cli("plan", "Fix the footer")
+	a.correctToHouseStyle(migrationRequests, nil)
+	stale := board.get("inbox").says(200, "Inbox 1", "all your workspaces", "requests about migration", "3 runs on 1 day", "3 remembered runs",
+		`+ "primary_skill_id": "skill:house-style"`).form()
+
+	a.correctToHouseStyle([]string{"Squash the old migrations"}, nil)
+	fresh := board.decide("inbox", stale, "approve").says(409, "Nothing was changed", "not as it was previewed", "4 runs on 1 day").form()
+	board.decide("inbox", fresh, "approve").says(200, "Approved.", "Nothing waits for you")
+	a.plan("Split the big migration").want("route_source", "managed-personal-profile")
+
+	a.call("rollback_profile_revision", obj{"source_revision_id": w.json("profile", "revisions").str("revisions.1.revision_id")})
+	rollback := board.get("inbox").says(200, "Roll back", `- "primary_skill_id": "skill:house-style"`).form()
+	board.decide("inbox", rollback, "reject").says(200, "Rejected.", "Nothing waits for you")
+	a.plan("Split the big migration").want("route_source", "managed-personal-profile")
+
+	// Only a person can change a profile of their own, and a checkout that is gone hides nothing.
+	a.correctToHouseStyle(localeRequests, obj{"target_profile_class": "workspace-file"})
+	if err := os.RemoveAll(blog.workspace); err != nil {
+		t.Fatal(err)
+	}
+	own := board.get("inbox").says(200, "the profile in this checkout").lacks("may be missing").form()
+	board.decide("inbox", own, "approve").says(200, "Approved.")
+	a.plan("Add a Korean locale").want("route_source", "workspace-profile")
+
+	w.write(w.dir().Path("memory", "memory.db"), strings.Repeat("damage", 1000))
+	board.get("inbox").says(200, "may be missing", "damaged")
 }
 
 func TestTheBoardKeepsTextAsText(t *testing.T) {
@@ -228,55 +271,4 @@ func TestTheBoardIsDrawnAgainOnlyAfterAChange(t *testing.T) {
 	})
 	a.pass(plan)
 	board.poll("", shown).says(200, "Completed")
-}
-
-// BenchmarkBoard times whole requests to a real daemon, at a usual size and at ten times that.
-func BenchmarkBoard(b *testing.B) {
-	for _, times := range []int{1, 10} {
-		w := newWorld(b)
-		w.addUsualSkills()
-		a, board := w.agent(), w.visitBoard()
-		for i := range 50 * times {
-			a.pass(a.plan(fmt.Sprint(threePhases, " in shop ", i)))
-		}
-		var phases []string
-		for i := range 3 * times {
-			phases = append(phases, fmt.Sprint("step-", i))
-		}
-		run := a.call("plan_work", obj{"objective": threePhases, "phases": phases})
-		for range len(phases) - 1 {
-			run = a.pass(run)
-		}
-		for range 3 * times {
-			locked := a.call("plan_work", obj{"objective": "Fix the typo", "explicit_skill_ids": []string{"go-coder"}, "explicit_semantics": "use"})
-			a.call("propose_support_consent", locked.address(obj{"support_skill_ids": []string{"test-writer"}, "purpose": "It helps"}))
-		}
-		goal := a.planBoardGoal(200*times, 20+3*times)
-
-		timed := func(name string, request func() boardPage) {
-			b.Run(name, func(b *testing.B) {
-				size := 0
-				for b.Loop() {
-					page := request()
-					if size = len(page.html); page.status >= http.StatusBadRequest {
-						b.Fatal(page.text())
-					}
-				}
-				b.ReportMetric(float64(size)/1000, "kB")
-			})
-		}
-		timed(fmt.Sprint("runs=", 50*times), func() boardPage { return board.get("") })
-		timed(fmt.Sprint("phases=", 3*times), func() boardPage { return board.get(run.boardLink()) })
-		timed(fmt.Sprint("inbox=", 3*times), func() boardPage { return board.get("inbox") })
-		timed(fmt.Sprint("goal=", 200*times), func() boardPage { return board.get(goal.boardLink()) })
-		shown := board.get("")
-		timed(fmt.Sprint("quiet-poll=", 50*times), func() boardPage {
-			page := board.poll("", shown)
-			if page.status == http.StatusOK {
-				shown = page
-			}
-			return page
-		})
-		w.stopDaemon()
-	}
 }

@@ -132,7 +132,10 @@ func (b *tab) run(script string) { b.w.t.Helper(); b.do(chromedp.Evaluate(script
 
 func (b *tab) press(keys string) { b.w.t.Helper(); b.do(chromedp.KeyEvent(keys)) }
 
-func (b *tab) click(selector string) { b.w.t.Helper(); b.do(chromedp.Click(selector, chromedp.ByQuery)) }
+func (b *tab) click(selector string) {
+	b.w.t.Helper()
+	b.do(chromedp.Click(selector, chromedp.ByQuery))
+}
 
 // open follows a link from the current page.
 func (b *tab) open(link string) {

@@ -42,6 +42,8 @@ type itemView struct {
 type stateCount struct {
 	state
 	Count int
+	// Next is the first item in that state after the selected one, so that following it again and again visits them all.
+	Next *itemView
 }
 
 // related is the start of a list of items.
@@ -84,7 +86,8 @@ func viewGoal(record router.Record) *goalView {
 	g.Entry = g.Selected
 	for _, s := range []state{needsYou, failed, lapsed, working, ready, waitingForOthers, notDone, done, skipped} {
 		if items := byState[s]; len(items) > 0 {
-			g.Legend, g.Entry = append(g.Legend, stateCount{s, len(items)}), cmp.Or(g.Entry, items[0])
+			next := slices.IndexFunc(items, func(item *itemView) bool { return g.Selected != nil && item.Index > g.Selected.Index })
+			g.Legend, g.Entry = append(g.Legend, stateCount{s, len(items), items[max(next, 0)]}), cmp.Or(g.Entry, items[0])
 		}
 	}
 	for _, item := range slices.Concat(byState[needsYou], byState[failed], byState[lapsed], byState[working]) {

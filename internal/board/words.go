@@ -91,7 +91,7 @@ var phrases = map[string]string{
 
 	"missing-local-check": "the agent did not report",
 	"reported-failure":    "the agent reported a failure",
-	"check-failed":        "failed check",
+	"check-failed":        "check",
 }
 
 // say is a code, such as "check-failed:tests", in words. One that has no phrase loses its hyphens.
