@@ -1,8 +1,9 @@
-//go:build hosts
+//go:build hosts && unix
 
 package e2e
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -61,12 +62,17 @@ func (m *standIn) next(request string) (next step, id, args string) {
 		}
 	}
 	return next, fmt.Sprint("call_", m.turn), regexp.MustCompile(`\$\w+`).ReplaceAllStringFunc(string(models.JSON(next.args)), func(field string) string {
-		found := regexp.MustCompile(`"`+field[1:]+`":"([\w/-]+)"`).FindAllStringSubmatch(m.heard, -1)
-		if len(found) == 0 {
-			return field
-		}
-		return found[len(found)-1][1]
+		return cmp.Or(m.latest(field[1:]), field)
 	})
+}
+
+// latest is the last value that the model heard for a JSON field.
+func (m *standIn) latest(field string) string {
+	found := regexp.MustCompile(`"`+field+`":"([\w/-]+)"`).FindAllStringSubmatch(m.heard, -1)
+	if len(found) == 0 {
+		return ""
+	}
+	return found[len(found)-1][1]
 }
 
 func (m *standIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
