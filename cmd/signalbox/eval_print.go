@@ -80,18 +80,22 @@ func describeFinding(f evaluation.Finding) string {
 }
 
 // attemptCounter rewrites one line at a terminal, and elsewhere adds one now and then.
-func attemptCounter(total int) func(ended int) {
-	format, interval := "%d of %d attempts\n", 5*time.Second
+// It names the run, which --resume needs if this process is killed.
+func attemptCounter(run evaluation.Run) func(ended int) {
+	lineEnd, interval := "\n", 5*time.Second
 	if term.IsTerminal(int(os.Stderr.Fd())) {
-		format, interval = "%d of %d attempts\r", 100*time.Millisecond
+		lineEnd, interval = "\r", 100*time.Millisecond
 	}
-	last := time.Now()
-	return func(ended int) {
-		if ended == total {
-			fmt.Fprintf(os.Stderr, "%d of %d attempts\n", ended, total)
-		} else if time.Since(last) >= interval {
+	var last time.Time
+	count := func(ended int) {
+		if ended == run.Attempts {
+			lineEnd, interval = "\n", 0
+		}
+		if time.Since(last) >= interval {
 			last = time.Now()
-			fmt.Fprintf(os.Stderr, format, ended, total)
+			fmt.Fprintf(os.Stderr, "%s: %d of %d attempts%s", run.ID, ended, run.Attempts, lineEnd)
 		}
 	}
+	count(0)
+	return count
 }

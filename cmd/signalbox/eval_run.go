@@ -20,12 +20,13 @@ type evalRunFlags struct {
 	resume, authorization, executable string
 	args                              []string
 	adapter                           config.Adapter
-	repeats                           int
+	repeats                           *int
 	minPassRate                       float64
 }
 
 func evalRunCommand(a *app) *cobra.Command {
 	var f evalRunFlags
+	var repeats int
 	cmd := &cobra.Command{
 		Use:   "run SUITE",
 		Short: "Put a suite to the built-in router or to an adapter, and score it",
@@ -38,6 +39,9 @@ scores and confusions. The command fails on an invalid attempt, on a hard violat
 			if !(f.minPassRate >= 0 && f.minPassRate <= 1) {
 				return errors.New("--min-pass-rate is a share between 0 and 1, such as 0.9")
 			}
+			if cmd.Flags().Changed("repeats") {
+				f.repeats = &repeats
+			}
 			dir, cfg, err := a.settings()
 			if err != nil {
 				return err
@@ -46,7 +50,7 @@ scores and confusions. The command fails on an invalid attempt, on a hard violat
 			if err != nil {
 				return err
 			}
-			if err := store.Finish(cmd.Context(), routing.New(dir, cfg), run, attemptCounter(run.Attempts)); err != nil {
+			if err := store.Finish(cmd.Context(), routing.New(dir, cfg), run, attemptCounter(run)); err != nil {
 				return fmt.Errorf("%w; continue with `signalbox eval run --resume %s`", err, run.ID)
 			}
 			results, err := store.Results(run.ID)
@@ -58,7 +62,7 @@ scores and confusions. The command fails on an invalid attempt, on a hard violat
 	}
 	flags := cmd.Flags()
 	flags.Float64Var(&f.minPassRate, "min-pass-rate", 0, "fail below this share of passing attempts, from 0 to 1")
-	flags.IntVar(&f.repeats, "repeats", 0, "attempts for each case, 1 to 20 (default 1 for the built-in router, else 3)")
+	flags.IntVar(&repeats, "repeats", 0, "attempts for each case, 1 to 20 (default 1 for the built-in router, else 3)")
 	flags.StringVar(&f.resume, "resume", "", "finish and print this earlier run, in place of SUITE")
 	flags.StringVar(&f.authorization, "authorization", "", "use this authorization of the settings, with its adapter and budget")
 	flags.StringVar(&f.adapter.Skills, "skills", "", "route among the skills in this folder only")
@@ -96,11 +100,7 @@ func (f evalRunFlags) start(dir datadir.Dir, store *evaluation.Store, args []str
 	if err != nil {
 		return evaluation.Run{}, err
 	}
-	request := evaluation.Request{Grant: grant, Suite: sealed.Digest, Site: here}
-	if f.repeats != 0 {
-		request.Repeats = &f.repeats
-	}
-	run, _, err := store.Start(request)
+	run, _, err := store.Start(evaluation.Request{Grant: grant, Suite: sealed.Digest, Repeats: f.repeats, Site: here})
 	return run, err
 }
 
@@ -116,7 +116,10 @@ func (f evalRunFlags) grant(dir datadir.Dir) (evaluation.Grant, error) {
 			return evaluation.Grant{}, err
 		}
 	}
-	if f.executable != "" || len(f.args) > 0 {
+	if f.executable == "" && len(f.args) > 0 {
+		return evaluation.Grant{}, errors.New("--adapter-arg needs --adapter-executable")
+	}
+	if f.executable != "" {
 		adapter.Kind = config.SubprocessAdapter
 		if adapter.Command, err = absoluteCommand(f.executable, f.args); err != nil {
 			return evaluation.Grant{}, fmt.Errorf("--adapter-executable: %w", err)

@@ -205,6 +205,8 @@ func (e entry) check(earlier []GatedCheck) (GatedCheck, error) {
 		return check, fmt.Errorf("check %q needs a run: a command of at most %d KiB", check.ID, maxCommandBytes>>10)
 	case check.Run != terminal.Safe(check.Run):
 		return check, fmt.Errorf("the command of check %q holds control characters, which could hide what it does", check.ID)
+	case strings.ContainsAny(check.Run, "\u00a0\u202f\u200b"):
+		return check, fmt.Errorf("the command of check %q holds a no-break or zero-width space, which a shell does not take for a space", check.ID)
 	case strings.ContainsRune(check.Run, '\uFFFD'):
 		return check, fmt.Errorf("the command of check %q is not valid text: save the file as UTF-8", check.ID)
 	case err != nil || check.Timeout <= 0 || check.Timeout > maxTimeout:

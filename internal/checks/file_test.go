@@ -35,6 +35,7 @@ func TestBadFilesAreRefusedWithLineAndCause(t *testing.T) {
 		first + "  - {id: b, run: x, timeout: -1s}": ":3: the timeout",
 		first + `  - {id: b, run: "rm x\rls"}`:      ":3: the command of check \"b\" holds control",
 		first + "  - {id: b, run: \"echo \xe9\"}":   "UTF-8",
+		first + "  - {id: b, run: go\u00a0test}":    "no-break",
 		first + "  - {id: b, run: [go, test]}":      ":3: ",
 		first + "checks: []":                        ":3: ",
 		first + "---\napprovals: [release]":         "more than one",

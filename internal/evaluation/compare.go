@@ -64,7 +64,7 @@ func (c Change) String() string {
 	if c.Pairs == 0 {
 		return unavailable
 	}
-	return fmt.Sprintf("%.1f%% → %.1f%%, %+.1f points (95%% interval %+.1f to %+.1f, %d cases)",
+	return fmt.Sprintf("%.1f%% → %.1f%%, %+.1f points (95%% interval %+.1f to %+.1f, n = %d)",
 		100*c.Baseline, 100*c.Candidate, 100*c.Difference, 100*c.Interval[0], 100*c.Interval[1], c.Pairs)
 }
 
@@ -143,7 +143,7 @@ func compare(baseline, candidate Results) Comparison {
 	c.findFlips(pairs)
 	for reason, applies := range map[string]bool{
 		hardViolation:   len(c.HardViolations) > 0,
-		regression:      c.regressed(),
+		regression:      c.regressed(pairs),
 		evidenceInvalid: candidate.Status == Invalid,
 		evidenceMissing: c.PairedCount == 0 || c.UnpairedCount > 0 || len(candidate.Unreported) > 0,
 	} {
@@ -154,25 +154,6 @@ func compare(baseline, candidate Results) Comparison {
 	slices.Sort(c.Reasons)
 	c.Eligible = len(c.Reasons) == 0
 	return c
-}
-
-// change takes the case as the unit, since repeats of one prompt are not independent.
-// The interval is Bonett and Price's for paired proportions: a Wald interval after adding
-// one case that got better and one that got worse, which keeps it honest on small suites.
-func change(metric Metric, pairs []pair) Change {
-	var n, before, after, squares float64
-	for _, p := range pairs {
-		if b, c := rateOf(metric, p.baseline), rateOf(metric, p.candidate); b.Measured > 0 && c.Measured > 0 {
-			difference := c.Share() - b.Share()
-			n, before, after, squares = n+1, before+b.Share(), after+c.Share(), squares+difference*difference
-		}
-	}
-	if n == 0 {
-		return Change{}
-	}
-	difference, centre := (after-before)/n, (after-before)/(n+2)
-	margin := 1.96 * math.Sqrt(((squares+2)/(n+2)-centre*centre)/(n+2))
-	return Change{int(n), round(before / n), round(after / n), round(difference), [2]float64{round(max(-1, centre-margin)), round(min(1, centre+margin))}}
 }
 
 func (c *Comparison) findFlips(pairs []pair) {
@@ -208,15 +189,4 @@ func why(attempts []Attempt) string {
 		}
 	}
 	return ""
-}
-
-// regressed is true of a fall that chance does not explain: the whole interval is below zero,
-// or more cases went from always passing to always failing than the other way.
-// A suite too small for the first, and the built-in router, which has no chance in it, need the second.
-func (c *Comparison) regressed() bool {
-	outright := func(flips []Flip) int {
-		return len(slices.DeleteFunc(slices.Clone(flips), func(f Flip) bool { return f.size() < 1 }))
-	}
-	pass := c.Metrics[Pass]
-	return pass.Difference < 0 && (pass.Interval[1] < 0 || outright(c.Broken) > outright(c.Fixed))
 }

@@ -39,6 +39,8 @@ func TestEligibility(t *testing.T) {
 		"from all to nothing":      {"+++", "---", "ineligible: " + regression},
 		"one of many broke":        {many("+"), "- " + many("+")[2:], "ineligible: " + regression},
 		"all a little worse":       {many("+++"), many("++-"), "ineligible: " + regression},
+		"a few much worse":         {"+++ +++ +++", "+-- -+- --+", "ineligible: " + regression},
+		"a few, about the same":    {"++- +++ +--", "+-- ++- ++-", "eligible"},
 		"better, with a violation": {"--- ---", "+++ ++!", "ineligible: " + hardViolation},
 		"an invalid attempt":       {"+++", "++x", "ineligible: " + evidenceInvalid},
 		"went silent":              {"+ +", "+ ?", "ineligible: " + evidenceMissing},
@@ -49,6 +51,19 @@ func TestEligibility(t *testing.T) {
 		if err != nil || comparison.Verdict() != c.want {
 			t.Errorf("%s: got %s, %v; %s", name, comparison.Verdict(), err, comparison.Metrics[Pass])
 		}
+	}
+}
+
+func TestCasesThatAlreadyFailedHideNoRegression(t *testing.T) {
+	f := setup(t)
+	suite := f.seal(slices.Repeat([]string{`{"prompt": "x", "expect": {"envelope": "phased", "skills": ["a"]}}`}, 5)...)
+	using := func(skill string) string {
+		return f.recorded(suite, 1, func(int, int) Outcome {
+			return Outcome{Observed: Observation{Envelope: "single", SkillIDs: []string{skill}}}
+		})
+	}
+	if c, err := f.Compare(using("skill:a"), using("skill:b")); err != nil || c.Verdict() != "ineligible: "+regression {
+		t.Errorf("got %s, %v", c.Verdict(), err)
 	}
 }
 

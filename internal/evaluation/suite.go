@@ -141,12 +141,18 @@ func describeJSON(err error) error {
 	return err
 }
 
+func (c Case) namedSkills() []string {
+	return slices.Concat(c.ExplicitSkillIDs, c.Expect.Skills, c.Expect.AnySkill, c.Expect.NotSkills, c.Expect.ApprovedSkills)
+}
+
 func (c Case) validate() error {
 	switch {
 	case c.ID != terminal.Safe(models.Line(c.ID, maxNameBytes)):
 		return fmt.Errorf("an id is one line of at most %d bytes", maxNameBytes)
 	case c.Prompt == "" || len(c.Prompt) > models.MaxObjectiveBytes:
 		return fmt.Errorf("a case needs a prompt of at most %d KiB", models.MaxObjectiveBytes>>10)
+	case slices.Contains(c.namedSkills(), skills.NormalizeID("")):
+		return errors.New("a skill's name is empty")
 	case len(c.Replies) > maxReplies:
 		return fmt.Errorf("a case has at most %d replies", maxReplies)
 	}

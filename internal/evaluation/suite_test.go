@@ -44,6 +44,7 @@ func TestBadSuitesAreRefusedWithLineAndCause(t *testing.T) {
 		`{"prompt": "x", "expect": {"envelope": "goal"}}`: `:3: envelope is "goal"`,
 		`{"prompt": "x", "expect": {"stages": ["code"]}}`: `:3: stage is "code"`,
 		`{"prompt": "x", "expect": {"skills": "editor"}}`: ":3: expect.skills cannot be a JSON string",
+		`{"prompt": "x", "expect": {"skills": [" "]}}`:    ":3: a skill's name is empty",
 		strings.Repeat(`{"prompt": "x"}`+"\n", maxCases):  "at most 10000 cases",
 	} {
 		_, err := f.read(typoCase, "", line)
