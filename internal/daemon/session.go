@@ -23,6 +23,8 @@ const (
 	livenessInterval = 20 * time.Millisecond
 	// patience is how long Temporal may be unavailable under a live daemon before calls are refused.
 	patience = 3 * time.Second
+	// updateAborted is how a healthy server asks for an update again, as after a workflow task that timed out in a burst.
+	updateAborted = "workflow update was aborted"
 )
 
 // session is a connection that lasts as long as one daemon does.
@@ -138,10 +140,10 @@ func (s *session) watch(attempt context.Context, cancel context.CancelFunc) {
 // observe sees each attempt of each call, beneath the SDK's retries.
 func (s *session) observe(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
 	err := invoke(ctx, method, request, reply, conn, options...)
-	switch status.Code(err) {
-	case codes.Unavailable, codes.Unauthenticated:
+	switch answer := status.Convert(err); {
+	case answer.Code() == codes.Unauthenticated, answer.Code() == codes.Unavailable && answer.Message() != updateAborted:
 		s.outage.CompareAndSwap(nil, &outage{since: time.Now(), cause: err})
-	case codes.Canceled, codes.DeadlineExceeded:
+	case answer.Code() == codes.Canceled, answer.Code() == codes.DeadlineExceeded:
 	default:
 		s.outage.Store(nil)
 	}
