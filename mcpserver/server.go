@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -28,7 +29,7 @@ const (
 	// concurrentCalls leaves room beside calls that wait for a person or a check.
 	concurrentCalls = 32
 	queuedCalls     = 1000
-	// eofGrace lets calls that were piped in finish after the input has ended.
+	// eofGrace is how long no call may finish, once the input has ended, before the rest are given up.
 	eofGrace      = 2 * time.Second
 	progressEvery = 2 * time.Second
 )
@@ -48,6 +49,8 @@ type session struct {
 	mcp   *server.MCPServer
 	input *lineGuard
 	roots rootCache
+	// finished counts the calls that have ended.
+	finished atomic.Int64
 }
 
 // Serve answers one client until its input ends. It writes nothing but protocol to out.
@@ -87,11 +90,11 @@ func (s *session) handler(t Tool) server.ToolHandlerFunc {
 		defer cancel()
 		defer context.AfterFunc(requestCtx, func() {
 			if s.input.ended.Load() {
-				time.AfterFunc(eofGrace, cancel)
-			} else {
-				cancel()
+				s.awaitStandstill(ctx)
 			}
+			cancel()
 		})()
+		defer s.finished.Add(1)
 		if meta := request.Params.Meta; meta != nil && meta.ProgressToken != nil {
 			go s.reportProgress(ctx, meta.ProgressToken)
 		}
@@ -104,6 +107,14 @@ func (s *session) handler(t Tool) server.ToolHandlerFunc {
 			return render(models.JSON(s.refusal(ctx, t.Name, err)), true), nil
 		}
 		return render(result, false), nil
+	}
+}
+
+// awaitStandstill lets calls that a script piped in finish, however many they are and however long the daemon takes to start.
+func (s *session) awaitStandstill(ctx context.Context) {
+	_ = s.Service.Connect(ctx) // the call itself reports a daemon that cannot start
+	for seen := int64(-1); seen != s.finished.Load() && ctx.Err() == nil; time.Sleep(eofGrace) {
+		seen = s.finished.Load()
 	}
 }
 
