@@ -24,7 +24,10 @@ func tidy(object json.RawMessage) json.RawMessage {
 	if len(object) < models.MaxResultBytes && !slices.ContainsFunc(emptyValues, func(empty []byte) bool { return bytes.Contains(object, empty) }) {
 		return object
 	}
-	tree, _ := parse(object)
+	var tree any
+	reader := json.NewDecoder(bytes.NewReader(object))
+	reader.UseNumber()
+	_ = reader.Decode(&tree) // it is our own JSON
 	textBytes, listLength := len(object), len(object)
 	for {
 		object = models.JSON(trim(tree, textBytes, listLength))

@@ -106,10 +106,13 @@ func (c *Client) send(message Message) error {
 }
 
 // WriteLine sends bytes as they are, with a line end.
-func (c *Client) WriteLine(line []byte) error {
+func (c *Client) WriteLine(line []byte) error { return c.Write(append(line, '\n')) }
+
+// Write sends a part of a line.
+func (c *Client) Write(data []byte) error {
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	if _, err := c.stdin.Write(append(line, '\n')); err != nil {
+	if _, err := c.stdin.Write(data); err != nil {
 		return ErrClosed
 	}
 	return nil
