@@ -65,6 +65,37 @@ func TestACorruptDatabaseIsNamedAndItsBackupWorks(t *testing.T) {
 	}
 }
 
+func TestADamagedPageIsFoundAndTheAdviceWorksUnderAnOpenWindow(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	a := w.agent()
+	step := a.plan(threePhases)
+	for _, damage := range []struct{ file, table, moved string }{
+		{"signalbox.db", "phases", "signalbox.db"},
+		{"engine/history.db", "executions", "engine"},
+	} {
+		w.stopDaemon()
+		w.overwriteRootPage(w.dir().Path(damage.file), damage.table)
+		out, _ := w.try("doctor")
+		contains(t, out, filepath.Base(damage.file)+" is corrupt")
+		if _, err := w.try("next"); err == nil || !strings.Contains(err.Error(), "is corrupt") || !strings.Contains(err.Error(), "aside") {
+			t.Errorf("%s: %v", damage.file, err)
+		}
+		w.stopDaemon()
+		if err := os.Rename(w.dir().Path(damage.moved), filepath.Join(w.home, damage.moved)); err != nil {
+			t.Fatal(err)
+		}
+		step = a.pass(step)
+	}
+	a.pass(step).want("run_status", "completed")
+}
+
+// overwriteRootPage damages one table, and leaves a file that opens.
+func (w *world) overwriteRootPage(path, table string) {
+	w.t.Helper()
+	w.execSQL(path, "UPDATE sqlite_dbpage SET data = zeroblob(length(data)) WHERE pgno = (SELECT rootpage FROM sqlite_schema WHERE name = '"+table+"')")
+}
+
 func TestStaleFilesAndTakenPortsAreIgnored(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

@@ -4,108 +4,11 @@ package e2e
 
 import (
 	"fmt"
-	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
-
-	"github.com/signalbox-mcp/signalbox/internal/database"
 )
-
-func freeLoopbackPort(t testing.TB) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	return port
-}
-
-// runServer keeps a program running until the test ends or stop is called.
-func runServer(t testing.TB, cmd *exec.Cmd) (stop func()) {
-	t.Helper()
-	if err := cmd.Start(); err != nil {
-		t.Fatalf("these tests need temporal, initdb and postgres on PATH: %v", err)
-	}
-	stop = func() {
-		_ = cmd.Process.Signal(os.Interrupt)
-		_ = cmd.Wait()
-	}
-	t.Cleanup(stop)
-	return stop
-}
-
-// devServer is a stock temporal server start-dev.
-type devServer struct {
-	host *world
-	port string
-	stop func()
-}
-
-func startDevServer(t testing.TB) *devServer {
-	s := &devServer{host: newWorld(t), port: freeLoopbackPort(t)}
-	s.start()
-	return s
-}
-
-func (s *devServer) address() string { return "127.0.0.1:" + s.port }
-
-func (s *devServer) start() {
-	cmd := s.host.command("temporal", "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", s.port, "--db-filename", "temporal.db")
-	cmd.Env = append(cmd.Env, "TEMPORAL_VERSION_CHECK_DISABLED=1")
-	s.stop = runServer(s.host.t, cmd)
-	s.host.eventually("the dev server", func() bool {
-		return s.host.command("temporal", "workflow", "list", "--address", s.address()).Run() == nil
-	})
-}
-
-// history is a workflow's history as anyone with access to the cluster sees it.
-func (s *devServer) history(workflowID string) string {
-	out, err := s.host.command("temporal", "workflow", "show", "--address", s.address(), "--workflow-id", workflowID, "--detailed").CombinedOutput()
-	if err != nil {
-		s.host.t.Fatalf("%v\n%s", err, out)
-	}
-	return string(out)
-}
-
-// startPostgres returns the URL of an empty database.
-func startPostgres(t testing.TB) string {
-	const nobody = 65534
-	// The test's own folder is closed to the user that PostgreSQL runs as.
-	dir, err := os.MkdirTemp("", "signalbox-postgres-") //nolint:usetesting // see above
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { os.RemoveAll(dir) })
-	attributes := &syscall.SysProcAttr{}
-	if os.Geteuid() == 0 {
-		// PostgreSQL refuses to run as root.
-		attributes.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
-		if err := os.Chown(dir, nobody, nobody); err != nil {
-			t.Fatal(err)
-		}
-	}
-	command := func(program string, args ...string) *exec.Cmd {
-		cmd := exec.Command(program, append(args, "-D", filepath.Join(dir, "data"))...)
-		cmd.Dir, cmd.SysProcAttr = dir, attributes
-		return cmd
-	}
-	if out, err := command("initdb", "--no-sync", "--auth=trust", "--username=signalbox", "--encoding=UTF8").CombinedOutput(); err != nil {
-		t.Fatalf("initdb: %v\n%s", err, out)
-	}
-	port := freeLoopbackPort(t)
-	runServer(t, command("postgres", "-h", "127.0.0.1", "-p", port, "-k", dir))
-	url := "postgres://signalbox@127.0.0.1:" + port + "/postgres?sslmode=disable"
-	(&world{t: t}).eventually("PostgreSQL", func() bool {
-		db, err := database.Postgres(url)
-		return err == nil && database.Close(db) == nil
-	})
-	return url
-}
 
 func TestExternalWorkLoopOnAStockServer(t *testing.T) {
 	t.Parallel()
@@ -143,13 +46,17 @@ func TestExternalSwitchingStrandsNoRunSilently(t *testing.T) {
 	a.refused("engine-unavailable", "get_next_work", nil).mentions("has no namespace", "team")
 	switchTo(external)
 	a.refused("engine-unavailable", "get_next_work", nil).mentions("strand", first.runID(), "--leave-open-runs")
+	out, _ := w.try("doctor")
+	contains(t, out, "temporal failed", "strand")
 	w.cli("stop", "--leave-open-runs")
+	a.refused("engine-unavailable", "evaluate_gate", first.gate()).mentions("was left on the embedded Temporal")
 	second := a.plan("Fix the typo in the header")
 	contains(t, server.history(second.runID()+"/single-work"), "header")
 
 	switchTo("")
 	a.refused("engine-unavailable", "get_next_work", nil).mentions("strand", second.runID())
-	switchTo(external)
+	// Another address of the same cluster is no switch.
+	switchTo("temporal: {address: '" + server.remoteAddress() + "', encrypt: false}")
 	a.pass(second).want("run_status", "completed")
 	switchTo("")
 	a.pass(first).want("run_status", "completed")
@@ -159,7 +66,7 @@ func TestExternalPayloadsAreEncryptedAndTheUIStillShowsThem(t *testing.T) {
 	t.Parallel()
 	server := startDevServer(t)
 	w := newWorld(t)
-	w.configure("temporal: {address: '" + server.address() + "', encrypt: true}")
+	w.configure("temporal: {address: '" + server.remoteAddress() + "'}")
 	plan := w.json("plan", threePhases)
 	w.openTemporalUI().readAndSteer(w, plan)
 	contains(t, server.history(plan.runID()), "WorkflowExecutionStarted")
@@ -182,7 +89,8 @@ func TestExternalTwoMachinesShareAGoalAndOneIsKilled(t *testing.T) {
 		w := newWorld(t)
 		w.git("remote", "add", "origin", remote)
 		w.addSkill(skill, "Design REST APIs: resources, endpoints, schemas and error responses. Use when designing an API.")
-		w.configure(fmt.Sprintf("lease: 5s\ndatabase: %q\ntemporal: {address: %q, encrypt: true}", postgres, server.address()))
+		w.configure(fmt.Sprintf("lease: 10s\ndatabase: %q\ntemporal: {address: %q}", postgres.url, server.remoteAddress()))
+		w.trustChecks("checks: [{id: tests, run: 'pwd >> ~/checked', gates: [design]}]")
 		return w
 	}
 	laptop, desktop := machine("git@example.test:shop/shop.git", "laptop-designer"), machine("https://example.test/shop/shop", "desktop-designer")
@@ -206,7 +114,8 @@ func TestExternalTwoMachinesShareAGoalAndOneIsKilled(t *testing.T) {
 
 	api := claim(first, "laptop").want("work_item.work_item_id", "api", "work_item.primary_skill_id", "skill:laptop-designer")
 	admin := claim(second, "desktop").want("work_item.work_item_id", "admin", "work_item.primary_skill_id", "skill:desktop-designer")
-	first.pass(api, obj{"notes": "Paged by cursor"})
+	underWay := first.pass(api, obj{"notes": "Paged by cursor"})
+	second.refused("state-conflict", "evaluate_gate", underWay.gate(obj{"claimant": "desktop"}))
 	first.Kill()
 	laptop.killDaemon()
 
@@ -215,7 +124,41 @@ func TestExternalTwoMachinesShareAGoalAndOneIsKilled(t *testing.T) {
 		want("work_item.phase_id", "api@2/implement", "work_item.notes", []obj{{"from": "api/design", "text": "Paged by cursor"}})
 	web := second.pass(second.pass(taken)).want("work_item.work_item_id", "web")
 	second.pass(web).want("run_status", "completed")
+	for _, w := range []*world{laptop, desktop} {
+		if checked := w.noted("checked"); len(checked) != 1 || checked[0] != w.workspace {
+			t.Errorf("the machine of %s ran checks in %v", w.workspace, checked)
+		}
+	}
 	laptop.agent().call("get_router_status", obj{"workflow_run_id": goal.runID()}).want("runs.0.run_status", "completed")
+}
+
+func TestExternalASharedDatabaseServesOneNamespaceAndItsLossIsNamed(t *testing.T) {
+	t.Parallel()
+	server, postgres := startDevServer(t), startPostgres(t)
+	settings := func(temporal string) string {
+		return fmt.Sprintf("database: %q\ntemporal: {%s}", postgres.url, temporal)
+	}
+	team := fmt.Sprintf("address: %q", server.address())
+	member, newcomer := newWorld(t), newWorld(t)
+	member.configure(settings(team))
+	a := member.agent()
+	step := a.plan(threePhases)
+
+	for temporal, cause := range map[string]string{"": "needs a shared Temporal", team + ", namespace: other": "serves the namespace"} {
+		newcomer.configure(settings(temporal))
+		newcomer.agent().refused("engine-unavailable", "get_next_work", nil).mentions(cause)
+		out, _ := newcomer.try("doctor")
+		contains(t, out, cause)
+	}
+
+	postgres.stop()
+	a.refused("engine-unavailable", "get_next_work", nil).mentions("PostgreSQL")
+	postgres.start()
+	step = a.pass(step)
+
+	member.stopDaemon()
+	member.configure("")
+	member.agent().refused("engine-unavailable", "get_next_work", nil).mentions("strand", step.runID())
 }
 
 func TestExternalStockCLIReachesTheEmbeddedServer(t *testing.T) {

@@ -43,12 +43,17 @@ Other commands start it by themselves when they need it.`,
 	}
 }
 
-func serve(ctx context.Context, out io.Writer, dir datadir.Dir, cfg config.Config) error {
+func serve(ctx context.Context, out io.Writer, dir datadir.Dir, cfg config.Config) (err error) {
 	d, err := daemon.Claim(ctx, dir)
 	if err != nil {
 		return err
 	}
 	defer d.Close()
+	defer func() {
+		if err != nil {
+			d.Log.Error("exiting", "error", err)
+		}
+	}()
 
 	var endpoint cluster.Endpoint
 	var listeners []string
@@ -68,7 +73,7 @@ func serve(ctx context.Context, out io.Writer, dir datadir.Dir, cfg config.Confi
 		}
 	}
 
-	if err := d.Bind(endpoint, cfg.Database, func(url string) ([]string, error) { return openRuns(ctx, dir, url) }); err != nil {
+	if err := settleIn(ctx, d, dir, endpoint, cfg.Database); err != nil {
 		return err
 	}
 
@@ -95,7 +100,7 @@ func serve(ctx context.Context, out io.Writer, dir datadir.Dir, cfg config.Confi
 	defer door.Close()
 
 	fmt.Fprintf(out, "Serving %s on %s. The log is %s.\n", dir, endpoint, daemon.LogPath(dir))
-	reason, err := d.Serve(ctx, listeners, door.Address, cfg.IdleTimeout)
+	reason, err := d.Serve(ctx, endpoint, listeners, door.Address, cfg.IdleTimeout)
 	// Whatever hangs now would keep the next daemon out. All that was acknowledged is on disk.
 	time.AfterFunc(exitDeadline, func() { os.Exit(1) })
 	if err == nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	namespacepb "go.temporal.io/api/namespace/v1"
 	"go.temporal.io/api/workflowservice/v1"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -17,7 +18,17 @@ func (e Endpoint) Check(ctx context.Context) error { return e.check(ctx, false) 
 // Join is Check for a daemon. The first that encrypts on a namespace makes the team's key, unless it has one.
 func (e Endpoint) Join(ctx context.Context) error { return e.check(ctx, true) }
 
-func (e Endpoint) check(ctx context.Context, join bool) error {
+// NamespaceID is the same under every address of a cluster, and differs between clusters.
+func (e Endpoint) NamespaceID(ctx context.Context) (id string, err error) {
+	err = e.withService(ctx, func(ctx context.Context, service workflowservice.WorkflowServiceClient) error {
+		namespace, err := e.describe(ctx, service)
+		id = namespace.GetId()
+		return err
+	})
+	return id, err
+}
+
+func (e Endpoint) withService(ctx context.Context, use func(context.Context, workflowservice.WorkflowServiceClient) error) error {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	// The key may not exist yet, and nothing here has a payload.
@@ -28,12 +39,32 @@ func (e Endpoint) check(ctx context.Context, join bool) error {
 		return err
 	}
 	defer conn.Close()
-	service := workflowservice.NewWorkflowServiceClient(conn)
-	namespace, err := service.DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: e.Namespace})
+	return use(ctx, workflowservice.NewWorkflowServiceClient(conn))
+}
+
+func (e Endpoint) describe(ctx context.Context, service workflowservice.WorkflowServiceClient) (*namespacepb.NamespaceInfo, error) {
+	described, err := service.DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: e.Namespace})
 	if err != nil {
-		return e.Explain(err)
+		return nil, e.Explain(err)
 	}
-	if !namespace.GetNamespaceInfo().GetCapabilities().GetSyncUpdate() {
+	return described.NamespaceInfo, nil
+}
+
+func (e Endpoint) check(ctx context.Context, join bool) error {
+	return e.withService(ctx, func(ctx context.Context, service workflowservice.WorkflowServiceClient) error {
+		if err := e.checkFeatures(ctx, service); err != nil {
+			return err
+		}
+		return e.checkKey(ctx, service, join)
+	})
+}
+
+func (e Endpoint) checkFeatures(ctx context.Context, service workflowservice.WorkflowServiceClient) error {
+	namespace, err := e.describe(ctx, service)
+	if err != nil {
+		return err
+	}
+	if !namespace.GetCapabilities().GetSyncUpdate() {
 		return models.Refuse(models.EngineUnavailable, "%s does not offer workflow updates", e).
 			Try("Use Temporal 1.28 or later, and leave frontend.enableUpdateWorkflowExecution on.")
 	}
@@ -43,14 +74,7 @@ func (e Endpoint) check(ctx context.Context, join bool) error {
 		return models.Refuse(models.EngineUnavailable, "%s does not allow update-with-start: %s", e, status.Convert(err).Message()).
 			Try("Use Temporal 1.28 or later, with credentials that may write to the namespace.")
 	}
-	agreed, err := e.markedKey(ctx, service)
-	if err == nil && agreed == "" && join && e.PayloadKeyFile != "" {
-		agreed, err = e.markKey(ctx, service)
-	}
-	if err != nil || agreed == "" {
-		return err
-	}
-	return e.hasKey(agreed)
+	return nil
 }
 
 // Explain turns a failed call on a bare connection into a refusal that names the cause.

@@ -9,8 +9,6 @@ import (
 	"maps"
 	"net"
 	"net/netip"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -56,14 +54,14 @@ func External(dir datadir.Dir, t config.Temporal) (Endpoint, error) {
 		Address:    address,
 		Namespace:  cmp.Or(strings.TrimSpace(t.Namespace), DefaultNamespace),
 		TLS:        t.TLS || cmp.Or(t.CAFile, t.CertFile, t.ServerName, t.APIKeyFile) != "",
-		CAFile:     besideSettings(dir, t.CAFile),
-		CertFile:   besideSettings(dir, t.CertFile),
-		KeyFile:    besideSettings(dir, t.KeyFile),
+		CAFile:     config.Locate(dir, t.CAFile),
+		CertFile:   config.Locate(dir, t.CertFile),
+		KeyFile:    config.Locate(dir, t.KeyFile),
 		ServerName: t.ServerName,
-		APIKeyFile: besideSettings(dir, t.APIKeyFile),
+		APIKeyFile: config.Locate(dir, t.APIKeyFile),
 	}
 	if *cmp.Or(t.Encrypt, new(!onLoopback(host))) {
-		e.PayloadKeyFile = besideSettings(dir, cmp.Or(t.PayloadKeyFile, "payload.key"))
+		e.PayloadKeyFile = config.Locate(dir, cmp.Or(t.PayloadKeyFile, "payload.key"))
 	}
 	return e, nil
 }
@@ -71,18 +69,6 @@ func External(dir datadir.Dir, t config.Temporal) (Endpoint, error) {
 func onLoopback(host string) bool {
 	ip, err := netip.ParseAddr(host)
 	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
-}
-
-func besideSettings(dir datadir.Dir, path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, rest)
-		}
-	}
-	if path == "" || filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(filepath.Dir(config.Path(dir)), path)
 }
 
 // String names the engine for people. Runs live on one engine, and equal names mean the same one.

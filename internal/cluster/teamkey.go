@@ -22,6 +22,17 @@ import (
 // that every user of a namespace may write, and that only one of two racing users can create.
 const keyMarker = "signalbox-payload-key"
 
+func (e Endpoint) checkKey(ctx context.Context, service workflowservice.WorkflowServiceClient, join bool) error {
+	agreed, err := e.markedKey(ctx, service)
+	if err == nil && agreed == "" && join && e.PayloadKeyFile != "" {
+		agreed, err = e.markKey(ctx, service)
+	}
+	if err != nil || agreed == "" {
+		return err
+	}
+	return e.hasKey(agreed)
+}
+
 func (e Endpoint) ownMark() (string, error) {
 	own, err := loadCodec(e.PayloadKeyFile)
 	if err != nil {

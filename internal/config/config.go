@@ -78,13 +78,14 @@ func decode(text string, cfg *Config) (err error) {
 }
 
 // Locate makes a path of the settings absolute: ~/ is the home directory, and a relative path starts at the settings' folder.
+// An empty one stays empty.
 func Locate(dir datadir.Dir, path string) string {
 	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok {
 		if home, err := os.UserHomeDir(); err == nil {
 			return filepath.Join(home, rest)
 		}
 	}
-	if filepath.IsAbs(path) {
+	if path == "" || filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(filepath.Dir(Path(dir)), path)

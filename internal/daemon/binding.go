@@ -2,31 +2,45 @@ package daemon
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
-	"slices"
 	"strings"
 
-	"github.com/signalbox-mcp/signalbox/internal/cluster"
 	"github.com/signalbox-mcp/signalbox/internal/datadir"
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
-// binding records where the directory's runs live.
-type binding struct {
-	Engine string `json:"engine"`
-	// Database is empty for the directory's own, and otherwise stands for the URL, which may hold a password.
+// Home is where a data directory's runs live.
+type Home struct {
+	// Engine names the Temporal for people. NamespaceID recognises an external one under any address.
+	Engine      string `json:"engine"`
+	NamespaceID string `json:"namespace_id,omitempty"`
+	// Database is the shared database's URL, and empty for the directory's own.
 	Database string `json:"database,omitempty"`
-	// Leave is the user's consent to the next switch.
-	Leave bool `json:"leave,omitempty"`
-	// Left are the runs that the user chose to leave on some other engine.
-	Left []string `json:"left,omitempty"`
 }
 
-func databaseStamp(url string) string {
-	if url == "" {
-		return ""
+func (h Home) String() string {
+	if h.Database != "" {
+		return h.Engine + " with a shared database"
 	}
-	return models.ShortHash(16, url)
+	return h.Engine
+}
+
+// same ignores a change of the URL, as for a new password: a shared database itself records which engine it serves.
+func (h Home) same(other Home) bool {
+	return (h.Engine == other.Engine || h.NamespaceID != "" && h.NamespaceID == other.NamespaceID) && (h.Database == "") == (other.Database == "")
+}
+
+// OpenRuns lists this machine's open runs in the shared database at a URL, or for "" in the directory's own.
+type OpenRuns func(database string) ([]string, error)
+
+// binding records the home of the last daemon.
+type binding struct {
+	Home
+	// Leave is the user's consent to the next switch.
+	Leave bool `json:"leave,omitempty"`
+	// Left holds the runs that the user chose to leave in some other home.
+	Left LeftRuns `json:"left,omitempty"`
 }
 
 func readBinding(dir datadir.Dir) (b binding, ok bool) {
@@ -39,51 +53,55 @@ func (b binding) write(dir datadir.Dir) error {
 	return datadir.WritePrivate(path(dir, bindingFile), models.JSON(b))
 }
 
-// Bind ties the daemon to an engine and a database. If the previous daemon had others, it refuses
-// while runs are open there. openRuns lists those of a database, given its URL or "" for the local one.
-func (d *Daemon) Bind(temporal cluster.Endpoint, database string, openRuns func(database string) ([]string, error)) error {
-	d.state.Temporal, d.state.Database = temporal, databaseStamp(database)
-	next := binding{Engine: temporal.String(), Database: d.state.Database}
+// Bind makes home the directory's. If it had another, Bind refuses while runs are open there.
+func (d *Daemon) Bind(home Home, openRuns OpenRuns) error {
+	d.state.Database = databaseStamp(home.Database)
 	last, ok := readBinding(d.dir)
 	switch {
 	case !ok:
-		return next.write(d.dir)
-	case last.Engine == next.Engine && last.Database == next.Database:
-		if !last.Leave {
-			return nil
-		}
-		next.Left = last.Left
-		return next.write(d.dir)
-	case last.Database != "" && last.Database != next.Database:
-		d.Log.Warn("left a shared database; its runs go on with the team", "engine", last.Engine)
-		return next.write(d.dir)
-	case last.Database == "":
-		database = ""
+		return binding{Home: home}.write(d.dir)
+	case last.Home == home && !last.Leave:
+		return nil
 	}
-	open, err := openRuns(database)
+	next, err := last.moveTo(home, openRuns)
 	if err != nil {
 		return err
 	}
-	stranded := slices.DeleteFunc(slices.Clone(open), func(id string) bool { return slices.Contains(last.Left, id) })
-	if len(stranded) > 0 && !last.Leave {
-		return strands(last, next, stranded)
-	}
-	// The runs left earlier may be on the engine that comes next, so only this switch's stay excused.
-	next.Left = stranded
 	return next.write(d.dir)
 }
 
-func strands(last, next binding, runs []string) error {
-	change := "switching to " + next.Engine
-	if last.Engine == next.Engine {
-		change = "switching to a shared database"
+// CheckSwitch says why Bind would refuse. It changes nothing.
+func CheckSwitch(dir datadir.Dir, home Home, openRuns OpenRuns) (err error) {
+	if last, ok := readBinding(dir); ok {
+		_, err = last.moveTo(home, openRuns)
 	}
-	names := strings.Join(runs[:min(len(runs), 5)], ", ")
-	if len(runs) > 5 {
-		names += ", …"
+	return err
+}
+
+const switchAdvice = "Go back to the earlier --temporal-address or settings, and finish or cancel them. To leave them where they are, run `signalbox stop --leave-open-runs`."
+
+func (b binding) moveTo(home Home, openRuns OpenRuns) (binding, error) {
+	next := binding{Home: home, Left: LeftRuns{}}
+	maps.Copy(next.Left, b.Left)
+	maps.DeleteFunc(next.Left, func(_ string, at Home) bool { return at.same(home) })
+	if b.same(home) {
+		return next, nil
 	}
-	return models.Refuse(models.EngineUnavailable, "%s would strand the runs that are open on %s (%d: %s)", change, last.Engine, len(runs), names).
-		Try("Go back to the earlier --temporal-address or settings, and finish or cancel them. To leave them where they are, run `signalbox stop --leave-open-runs`.")
+	open, err := openRuns(b.Database)
+	if err != nil && !b.Leave {
+		return next, models.Refuse(models.EngineUnavailable, "switching to %s might strand open runs on %s, which cannot be listed: %v", home, b.Home, err).Try(switchAdvice)
+	}
+	var stranded []string
+	for _, id := range open {
+		if _, left := b.Left[id]; !left {
+			stranded, next.Left[id] = append(stranded, id), b.Home
+		}
+	}
+	if len(stranded) > 0 && !b.Leave {
+		return next, models.Refuse(models.EngineUnavailable, "switching to %s would strand the runs that are open on %s (%d: %s)",
+			home, b.Home, len(stranded), models.Clip(strings.Join(stranded, ", "), 100)).Try(switchAdvice)
+	}
+	return next, nil
 }
 
 // LeaveOpenRuns lets the next daemon use another engine although runs are open on the present one.
@@ -94,4 +112,23 @@ func LeaveOpenRuns(dir datadir.Dir) error {
 	}
 	b.Leave = true
 	return b.write(dir)
+}
+
+// LeftRuns gives the home of each run that stayed behind at a switch.
+type LeftRuns map[string]Home
+
+// Left holds for as long as the present daemon lives.
+func Left(dir datadir.Dir) LeftRuns {
+	b, _ := readBinding(dir)
+	return b.Left
+}
+
+// Check refuses work on a run that stayed behind, which would otherwise start a second copy of it here.
+func (l LeftRuns) Check(runID string) error {
+	home, left := l[runID]
+	if !left {
+		return nil
+	}
+	return models.Refuse(models.EngineUnavailable, "run %s was left on %s", runID, home).
+		Try("plan_work starts a new run. The user can go back to the earlier settings to finish this one, or run `signalbox forget %s`.", runID)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/gofrs/flock"
 	"gopkg.in/natefinch/lumberjack.v2"
 
+	"github.com/signalbox-mcp/signalbox/internal/cluster"
 	"github.com/signalbox-mcp/signalbox/internal/datadir"
 	"github.com/signalbox-mcp/signalbox/models"
 )
@@ -114,8 +115,7 @@ func CheckRoom(dir datadir.Dir) error {
 	if !failed || errors.Is(failure, fs.ErrNotExist) {
 		return nil
 	}
-	return models.Refuse(models.EngineUnavailable, "%s cannot be written: %v", dir, failure.Err).
-		Try("Free some disk space or make the directory writable, then repeat the call. Nothing is lost.")
+	return dir.Unwritable(failure.Err)
 }
 
 // captureCrashes moves the previous daemon's panic into the log, and has the runtime keep this one's.
@@ -156,8 +156,8 @@ func (d *Daemon) Fail(err error) {
 
 // Serve tells clients that the daemon is ready, and returns with the reason when it is time to exit.
 // An idleTimeout of zero keeps it for ever.
-func (d *Daemon) Serve(ctx context.Context, engineListeners []string, web string, idleTimeout time.Duration) (reason string, err error) {
-	d.state.Listeners, d.state.Web = append(engineListeners, web), web
+func (d *Daemon) Serve(ctx context.Context, temporal cluster.Endpoint, engineListeners []string, web string, idleTimeout time.Duration) (reason string, err error) {
+	d.state.Temporal, d.state.Listeners, d.state.Web = temporal, append(engineListeners, web), web
 	if err := os.WriteFile(path(d.dir, stateFile), models.JSON(d.state), 0o600); err != nil {
 		return "", err
 	}
@@ -170,7 +170,9 @@ func (d *Daemon) Serve(ctx context.Context, engineListeners []string, web string
 
 	reason, err = d.watch(ctx, ready, idleTimeout)
 	d.dirty = err != nil
-	d.Log.Info("exiting", "reason", reason, "error", err)
+	if err == nil {
+		d.Log.Info("exiting", "reason", reason)
+	}
 	return reason, err
 }
 
@@ -179,7 +181,9 @@ func (d *Daemon) watch(ctx context.Context, ready *flock.Flock, idleTimeout time
 	defer ticker.Stop()
 	// Idleness is timed here and not by the file's time, which a jump of the clock would falsify.
 	var lastTouch time.Time
-	lastUse := time.Now()
+	var clock clockWatch
+	started := time.Now()
+	lastUse := started
 	for {
 		select {
 		case <-ctx.Done():
@@ -187,6 +191,13 @@ func (d *Daemon) watch(ctx context.Context, ready *flock.Flock, idleTimeout time
 		case err := <-d.faults:
 			return "", err
 		case <-ticker.C:
+		}
+		now := time.Now()
+		if jump := clock.jump(now, now.Sub(started)); jump < 0 {
+			// Temporal would stand still until the clock had caught up. A fresh start goes on at once.
+			return fmt.Sprint("the clock was set back by ", -jump), nil
+		} else if jump > 0 {
+			d.Log.Info("the machine slept, or its clock was set forward", "by", jump)
 		}
 		holding := d.holds.Load() > 0
 		if _, err := stillThere(d.owner); err != nil {

@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/signalbox-mcp/signalbox/internal/cluster"
 	"github.com/signalbox-mcp/signalbox/internal/config"
 	"github.com/signalbox-mcp/signalbox/internal/datadir"
 	"github.com/signalbox-mcp/signalbox/models"
@@ -30,9 +29,10 @@ func claim(t testing.TB, dir datadir.Dir) *Daemon {
 
 // serve runs a claimed daemon in this process, and delivers why it exited.
 func serve(t testing.TB, d *Daemon, idleTimeout time.Duration) <-chan string {
+	temporal := d.state.Temporal
 	exited := make(chan string, 1)
 	go func() {
-		reason, err := d.Serve(t.Context(), nil, "", idleTimeout)
+		reason, err := d.Serve(t.Context(), temporal, nil, "", idleTimeout)
 		if err != nil {
 			reason = err.Error()
 		}
@@ -143,45 +143,5 @@ func TestAnOldClientStartsTheNewestBuildWhileItIsInstalled(t *testing.T) {
 	// This test is no Signalbox, and must never offer itself.
 	if got, err := newestBuild(dir); !errors.Is(err, errNotSignalbox) {
 		t.Errorf("after it was removed: %v, %v", got, err)
-	}
-}
-
-func TestSwitchingNeverStrandsARunSilently(t *testing.T) {
-	dir := datadir.Dir(t.TempDir())
-	embedded, external := cluster.Endpoint{Embedded: true}, cluster.Endpoint{Address: "localhost:7233", Namespace: "default"}
-	alias := cluster.Endpoint{Address: "127.0.0.1:7233", Namespace: "default"}
-	for i, step := range []struct {
-		engine   cluster.Endpoint
-		database string
-		open     []string
-		leave    bool
-		refused  bool
-	}{
-		{engine: external},
-		{engine: embedded},
-		{engine: external, open: []string{"r1"}, refused: true},
-		{engine: embedded, database: "postgres://team", open: []string{"r1"}, refused: true},
-		{engine: embedded, open: []string{"r1"}, leave: true},
-		{engine: external, open: []string{"r1"}, refused: true},
-		{engine: external, open: []string{"r1"}, leave: true},
-		{engine: alias, open: []string{"r1", "r2"}},
-		{engine: embedded, open: []string{"r1", "r2"}, refused: true},
-		{engine: embedded, open: []string{"r1"}},
-		{engine: external, open: []string{"r1"}, refused: true},
-	} {
-		if step.leave {
-			check(t, LeaveOpenRuns(dir))
-		}
-		d := claim(t, dir)
-		err := d.Bind(step.engine, step.database, func(database string) ([]string, error) {
-			if database != "" {
-				return nil, nil
-			}
-			return step.open, nil
-		})
-		d.Close()
-		if (err != nil) != step.refused || err != nil && !strings.Contains(err.Error(), step.open[len(step.open)-1]) {
-			t.Errorf("step %d: %v", i, err)
-		}
 	}
 }

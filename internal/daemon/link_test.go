@@ -26,7 +26,7 @@ func withoutTemporal(t testing.TB) datadir.Dir {
 		}
 	}()
 	d := claim(t, datadir.Dir(t.TempDir()))
-	check(t, d.Bind(cluster.Endpoint{Address: listener.Addr().String(), Namespace: "default"}, "", nil))
+	d.state.Temporal = cluster.Endpoint{Address: listener.Addr().String(), Namespace: "default"}
 	serve(t, d, 0)
 	return d.dir
 }

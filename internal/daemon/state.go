@@ -16,6 +16,7 @@ import (
 	"github.com/signalbox-mcp/signalbox/internal/cluster"
 	"github.com/signalbox-mcp/signalbox/internal/config"
 	"github.com/signalbox-mcp/signalbox/internal/datadir"
+	"github.com/signalbox-mcp/signalbox/models"
 )
 
 const (
@@ -99,6 +100,14 @@ func settingsStamp(dir datadir.Dir) string {
 		return ""
 	}
 	return fmt.Sprint(info.ModTime().UnixNano(), info.Size())
+}
+
+// databaseStamp stands for a URL, which may hold a password.
+func databaseStamp(url string) string {
+	if url == "" {
+		return ""
+	}
+	return models.ShortHash(16, url)
 }
 
 // await returns once done reports true, or with the cause of ctx's end.

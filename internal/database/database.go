@@ -3,12 +3,13 @@ package database
 
 import (
 	"errors"
+	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
-	"gorm.io/driver/postgres"
 	"gorm.io/driver/sqlite"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
@@ -33,13 +34,10 @@ func SQLite(path string, pragmas ...string) (*gorm.DB, error) {
 	}
 	dsn := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?" + options.Encode()
 	// One connection queues this process's writers in Go, where SQLite would make them sleep and retry.
-	return open(sqlite.New(sqlite.Config{DriverName: "sqlite", DSN: dsn}), 1)
+	return open(sqlite.New(sqlite.Config{DriverName: "sqlite", DSN: dsn}), 1, 0)
 }
 
-// Postgres opens a PostgreSQL database by URL.
-func Postgres(dsn string) (*gorm.DB, error) { return open(postgres.Open(dsn), 4) }
-
-func open(dialect gorm.Dialector, connections int) (*gorm.DB, error) {
+func open(dialect gorm.Dialector, connections int, idleLife time.Duration) (*gorm.DB, error) {
 	db, err := gorm.Open(dialect, &gorm.Config{Logger: logger.Discard, SkipDefaultTransaction: true})
 	if err != nil {
 		return nil, err
@@ -49,6 +47,7 @@ func open(dialect gorm.Dialector, connections int) (*gorm.DB, error) {
 		return nil, err
 	}
 	pool.SetMaxOpenConns(connections)
+	pool.SetConnMaxIdleTime(idleLife)
 	return db, nil
 }
 
@@ -61,8 +60,30 @@ func Close(db *gorm.DB) error {
 	return pool.Close()
 }
 
+var errDamaged = errors.New("it fails SQLite's integrity check")
+
+// Verify reads a whole SQLite database, and returns an error that is Corrupt if it is damaged.
+func Verify(db *gorm.DB) error {
+	var verdict string
+	if err := db.Raw("PRAGMA integrity_check(1)").Scan(&verdict).Error; err != nil || verdict == "ok" {
+		return err
+	}
+	return errDamaged
+}
+
+// DropOrphanedLog removes what is left of a SQLite file that was moved or deleted. A process that still has the
+// old file open keeps its log's index alive, and a new file would be read through that. Only the file's one creator may call it.
+func DropOrphanedLog(path string) error {
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return errors.Join(os.RemoveAll(path+"-wal"), os.RemoveAll(path+"-shm"))
+}
+
 // Corrupt reports whether err says that a SQLite file is damaged.
-func Corrupt(err error) bool { return sqliteCode(err, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) }
+func Corrupt(err error) bool {
+	return errors.Is(err, errDamaged) || sqliteCode(err, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+}
 
 // Unwritable reports whether err says that a SQLite file's disk is full, read-only or failing.
 func Unwritable(err error) bool {

@@ -12,6 +12,8 @@ import (
 
 	"github.com/adrg/xdg"
 	"github.com/moby/sys/atomicwriter"
+
+	"github.com/signalbox-mcp/signalbox/models"
 )
 
 // Dir is the absolute path of a data directory, which need not exist yet.
@@ -34,6 +36,12 @@ func (d Dir) MachineID() (string, error) {
 		return []byte(strings.ToLower(rand.Text()[:10])), nil
 	})
 	return strings.TrimSpace(string(id)), err
+}
+
+// Unwritable is the refusal for a full, read-only or failing disk.
+func (d Dir) Unwritable(cause error) error {
+	return models.Refuse(models.EngineUnavailable, "%s cannot be written: %v", d, cause).
+		Try("Free some disk space or make the directory writable, then repeat the call. Nothing is lost.")
 }
 
 // WritePrivate atomically replaces a file that only the user may read, making its folders as needed.

@@ -60,6 +60,13 @@ func Start(ctx context.Context, dir datadir.Dir, log *slog.Logger, fail func(err
 	if err := files.prepare(); err != nil {
 		return nil, err
 	}
+	latest, err := files.rewind(boot)
+	if err != nil {
+		return nil, err
+	}
+	if latest.After(boot) {
+		log.Warn("the clock was set back; timers that were set before then fire late", "by", latest.Sub(boot).Round(time.Second))
+	}
 	settings := &config.Config{Persistence: files.persistence(), Services: map[string]config.Service{}}
 	server := &Server{}
 	hosts := map[primitives.ServiceName]static.Hosts{}
@@ -92,7 +99,7 @@ func Start(ctx context.Context, dir datadir.Dir, log *slog.Logger, fail func(err
 		temporal.WithAuthorizer(authorization.NewNoopAuthorizer()),
 		temporal.WithDynamicConfigClient(tuning()),
 		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
-		temporal.WithLogger(&logger{log: log, files: files, fail: fail}),
+		temporal.WithLogger(&logger{log: log, dir: dir, fail: fail}),
 	)
 	if err == nil {
 		err = server.temporal.Start()
@@ -100,7 +107,7 @@ func Start(ctx context.Context, dir datadir.Dir, log *slog.Logger, fail func(err
 	if err != nil {
 		return nil, fmt.Errorf("start Temporal: %w", dig.RootCause(err))
 	}
-	if err := server.settle(ctx, log, boot); err != nil {
+	if err := server.settle(ctx, log, boot, latest); err != nil {
 		_ = server.temporal.Stop()
 		return nil, fmt.Errorf("start Temporal: %w", err)
 	}
@@ -125,7 +132,7 @@ func singleCluster(frontend string) *servercluster.Config {
 }
 
 // settle waits until the server answers, and sets off the recovery of what the previous one left unfinished.
-func (s *Server) settle(ctx context.Context, log *slog.Logger, boot time.Time) error {
+func (s *Server) settle(ctx context.Context, log *slog.Logger, boot, latest time.Time) error {
 	conn, err := s.Endpoint.Conn()
 	if err != nil {
 		return err
@@ -138,7 +145,7 @@ func (s *Server) settle(ctx context.Context, log *slog.Logger, boot time.Time) e
 	s.stopRecovery = cancel
 	go func() {
 		defer conn.Close()
-		if err := recoverTasks(ctx, conn, boot); err != nil && ctx.Err() == nil {
+		if err := recoverTasks(ctx, conn, boot, latest); err != nil && ctx.Err() == nil {
 			log.Warn("some interrupted tasks are left to their timeouts", "error", err)
 		}
 	}()

@@ -10,13 +10,13 @@ import (
 	"strings"
 
 	"go.temporal.io/server/common/log/tag"
+
+	"github.com/signalbox-mcp/signalbox/internal/datadir"
 )
 
 // Temporal flattens SQLite's errors into text, so they are told apart by SQLite's wording.
-const malformed = "database disk image is malformed"
-
 var (
-	damage     = []string{malformed, "file is not a database", "malformed database schema"}
+	damage     = []string{"database disk image is malformed", "file is not a database", "malformed database schema"}
 	unwritable = []string{"database or disk is full", "disk I/O error", "attempt to write a readonly database"}
 )
 
@@ -27,9 +27,9 @@ func mentions(text string, phrases []string) bool {
 // logger passes on the server's warnings and errors. It is also the one place where a storage fault
 // shows: the server itself would retry it for ever, and callers would see only a timeout.
 type logger struct {
-	log   *slog.Logger
-	files store
-	fail  func(error)
+	log  *slog.Logger
+	dir  datadir.Dir
+	fail func(error)
 }
 
 func (*logger) Debug(string, ...tag.Tag) {}
@@ -52,17 +52,22 @@ func (l *logger) Fatal(message string, tags ...tag.Tag) {
 }
 
 func (l *logger) write(level slog.Level, message string, tags []tag.Tag) {
+	cause := errorText(tags)
+	if cause == "shard closed" { // every task that a stop interrupts
+		return
+	}
 	attributes := make([]slog.Attr, len(tags))
 	for i, t := range tags {
 		attributes[i] = slog.Any(t.Key(), t.Value())
 	}
 	l.log.LogAttrs(context.Background(), level, message, attributes...)
 
-	switch cause := errorText(tags); {
+	switch {
 	case mentions(cause, damage):
-		l.fail(errors.Join(errors.New(cause), os.WriteFile(l.files.suspectMark(), nil, 0o600)))
+		files := storeIn(l.dir)
+		l.fail(errors.Join(files.corrupt("a database of Temporal's", errors.New(cause)), os.WriteFile(files.suspectMark(), nil, 0o600)))
 	case mentions(cause, unwritable):
-		l.fail(errors.New(cause))
+		l.fail(l.dir.Unwritable(errors.New(cause)))
 	}
 }
 

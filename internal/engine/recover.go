@@ -35,10 +35,17 @@ type recovery struct {
 	frontend workflowservice.WorkflowServiceClient
 	// boot tells the previous process's tasks from this one's.
 	boot time.Time
+	// latest is past boot if the clock has been set back.
+	latest time.Time
 }
 
-func recoverTasks(ctx context.Context, conn *grpc.ClientConn, boot time.Time) error {
-	r := recovery{adminservice.NewAdminServiceClient(conn), workflowservice.NewWorkflowServiceClient(conn), boot}
+// earlier reports whether the previous process recorded a time, perhaps on a clock that has been set back since.
+func (r recovery) earlier(at *timestamppb.Timestamp) bool {
+	return at.AsTime().Before(r.boot) || at.AsTime().After(time.Now())
+}
+
+func recoverTasks(ctx context.Context, conn *grpc.ClientConn, boot, latest time.Time) error {
+	r := recovery{adminservice.NewAdminServiceClient(conn), workflowservice.NewWorkflowServiceClient(conn), boot, latest}
 	timers, err := r.timeoutTimers(ctx)
 	seen := map[string]bool{}
 	// The latest timers are the likeliest to belong to unfinished tasks.
@@ -60,7 +67,7 @@ func (r recovery) timeoutTimers(ctx context.Context) ([]*adminservice.Task, erro
 		BatchSize: 1000,
 		TaskRange: &historyspb.TaskRange{
 			InclusiveMinTaskKey: &historyspb.TaskKey{FireTime: timestamppb.New(r.boot)},
-			ExclusiveMaxTaskKey: &historyspb.TaskKey{FireTime: timestamppb.New(r.boot.Add(longestTimeout))},
+			ExclusiveMaxTaskKey: &historyspb.TaskKey{FireTime: timestamppb.New(r.latest.Add(longestTimeout))},
 		},
 	}
 	var timers []*adminservice.Task
@@ -88,7 +95,7 @@ func (r recovery) release(ctx context.Context, timer *adminservice.Task) error {
 	}
 	err = r.releaseWorkflowTask(ctx, execution, state.ExecutionInfo)
 	for _, activity := range state.ActivityInfos {
-		if activity.StartedEventId != 0 && activity.StartedTime.AsTime().Before(r.boot) {
+		if activity.StartedEventId != 0 && r.earlier(activity.StartedTime) {
 			_, failure := r.frontend.RespondActivityTaskFailedById(ctx, &workflowservice.RespondActivityTaskFailedByIdRequest{
 				Namespace: cluster.DefaultNamespace, WorkflowId: timer.WorkflowId, RunId: timer.RunId,
 				ActivityId: activity.ActivityId, Failure: interrupted(),
@@ -101,7 +108,7 @@ func (r recovery) release(ctx context.Context, timer *adminservice.Task) error {
 
 func (r recovery) releaseWorkflowTask(ctx context.Context, execution *commonpb.WorkflowExecution, info *persistencespb.WorkflowExecutionInfo) error {
 	switch started := info.WorkflowTaskStartedEventId != 0; {
-	case started && info.WorkflowTaskStartedTime.AsTime().Before(r.boot):
+	case started && r.earlier(info.WorkflowTaskStartedTime):
 		token, err := tasktoken.NewSerializer().Serialize(tasktoken.NewWorkflowTaskToken(
 			info.NamespaceId, execution.WorkflowId, execution.RunId, info.WorkflowTaskScheduledEventId,
 			info.WorkflowTaskStartedEventId, info.WorkflowTaskStartedTime, info.WorkflowTaskAttempt, nil, info.WorkflowTaskVersion))
@@ -113,7 +120,7 @@ func (r recovery) releaseWorkflowTask(ctx context.Context, execution *commonpb.W
 			Cause: enumspb.WORKFLOW_TASK_FAILED_CAUSE_RESET_STICKY_TASK_QUEUE, Failure: interrupted(),
 		})
 		return err
-	case !started && info.WorkflowTaskScheduledEventId != 0 && info.StickyTaskQueue != "" && info.WorkflowTaskScheduledTime.AsTime().Before(r.boot):
+	case !started && info.WorkflowTaskScheduledEventId != 0 && info.StickyTaskQueue != "" && r.earlier(info.WorkflowTaskScheduledTime):
 		// It waits in the dead worker's own queue. Dispatched afresh, it finds that queue unattended and takes the common one.
 		_, err := r.admin.RefreshWorkflowTasks(ctx, &adminservice.RefreshWorkflowTasksRequest{NamespaceId: info.NamespaceId, Execution: execution})
 		return err

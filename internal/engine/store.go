@@ -124,12 +124,8 @@ func (s store) with(name string, verify bool, use func(*gorm.DB) error) error {
 	}
 	defer database.Close(db)
 	if verify {
-		var verdict string
-		if err := db.Raw("PRAGMA integrity_check(1)").Scan(&verdict).Error; err != nil {
+		if err := database.Verify(db); err != nil {
 			return err
-		}
-		if verdict != "ok" {
-			return errors.New(malformed)
 		}
 	}
 	return use(db)
@@ -139,11 +135,15 @@ func (s store) explain(name string, err error) error {
 	if _, newer := errors.AsType[*database.NewerFormatError](err); err == nil || newer {
 		return err
 	}
-	if mentions(err.Error(), damage) {
-		return models.Refuse(models.EngineUnavailable, "%s is corrupt: %v", s.path(name), err).
-			Try("Restore %s from a backup, or move that folder away to start afresh, which gives up the open runs.", s)
+	if database.Corrupt(err) || mentions(err.Error(), damage) {
+		return s.corrupt(s.path(name), err)
 	}
 	return fmt.Errorf("%s: %w", s.path(name), err)
+}
+
+func (s store) corrupt(what string, cause error) error {
+	return models.Refuse(models.EngineUnavailable, "%s is corrupt: %v", what, cause).
+		Try("Move the folder %s aside. Runs go on from their last recorded state, without their history in Temporal's UI.", s)
 }
 
 func (s store) connection(name string) *config.SQL {

@@ -55,6 +55,9 @@ func (c *call) workOn(runID string, common models.Common, goalBindingID string, 
 	if goalBindingID != "" && runID == "" {
 		return models.Run{}, needsVerifiedHost(tool)
 	}
+	if err := c.left.Check(runID); err != nil {
+		return models.Run{}, err
+	}
 	run, err := c.run(runID, common)
 	if err != nil {
 		return run, err

@@ -51,6 +51,7 @@ type connection struct {
 	client  client.Client
 	store   *store.Store
 	machine string
+	left    daemon.LeftRuns
 	// runs caches what never changes about a run.
 	runs *lru.Cache[string, models.Run]
 }
@@ -108,11 +109,11 @@ func do[T any](ctx context.Context, s *Service, caller Caller, patience time.Dur
 		err = models.Refuse(models.EngineUnavailable, "Temporal did not answer within %s", callTimeout).
 			Try("Run signalbox doctor, then call get_next_work to see where the run stands.")
 	case database.Unwritable(err):
-		err = models.Refuse(models.EngineUnavailable, "%s cannot be written: %s", store.Path(s.dir), err).
-			Try("Free some disk space or make the data directory writable, then repeat the call.")
+		err = s.dir.Unwritable(err)
+	case s.cfg.Database != "" && database.Unreachable(err):
+		err = models.Refuse(models.EngineUnavailable, "the team's PostgreSQL database does not answer: %v", err).Try("Repeat the call once it is back. Nothing is lost.")
 	case database.Corrupt(err):
-		err = models.Refuse(models.EngineUnavailable, "%s is corrupt", store.Path(s.dir)).
-			Try("Run signalbox stop and move that file aside; it is rebuilt from Temporal's history.")
+		err = store.Corrupt(s.dir)
 	}
 	return result, err
 }
@@ -153,7 +154,7 @@ func (s *Service) connect(temporal client.Client) (*connection, error) {
 		time.AfterFunc(callTimeout, func() { old.store.Close() })
 	}
 	runs, _ := lru.New[string, models.Run](32)
-	s.conn = &connection{client: temporal, store: db, machine: machine, runs: runs}
+	s.conn = &connection{client: temporal, store: db, machine: machine, left: daemon.Left(s.dir), runs: runs}
 	return s.conn, nil
 }
 

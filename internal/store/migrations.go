@@ -26,7 +26,8 @@ var migrations = []database.Migration{
 		CREATE TABLE items (run_id text NOT NULL, item_id text NOT NULL, state bytea NOT NULL, PRIMARY KEY (run_id, item_id));
 		CREATE TABLE blobs (run_id text NOT NULL, digest text NOT NULL, data bytea NOT NULL, PRIMARY KEY (run_id, digest));
 		CREATE TABLE idempotency_keys (id text PRIMARY KEY, run_id text NOT NULL, digest text NOT NULL);
-		CREATE TABLE rebuilds (machine text PRIMARY KEY)`),
+		CREATE TABLE rebuilds (machine text PRIMARY KEY);
+		CREATE TABLE engines (id integer PRIMARY KEY, namespace_id text NOT NULL, name text NOT NULL)`),
 }
 
 func statements(sql string) database.Migration {

@@ -29,7 +29,28 @@ func Path(dir datadir.Dir) string { return dir.Path("signalbox.db") }
 // Prepare opens the store, creating and migrating it as needed. Only the daemon calls it.
 // postgresURL is empty for the data directory's own SQLite file.
 func Prepare(dir datadir.Dir, postgresURL string) (*Store, error) {
+	if err := database.DropOrphanedLog(Path(dir)); err != nil {
+		return nil, err
+	}
 	return open(dir, postgresURL, func(db *gorm.DB, name string) error { return database.Migrate(db, name, migrations) })
+}
+
+// Verify reads the whole of the data directory's own file, if there is one, and says if it is damaged.
+func Verify(dir datadir.Dir) error {
+	if _, err := os.Stat(Path(dir)); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	s, err := open(dir, "", func(db *gorm.DB, _ string) error { return database.Verify(db) })
+	if err != nil {
+		return err
+	}
+	return s.Close()
+}
+
+// Corrupt is the refusal for a damaged file.
+func Corrupt(dir datadir.Dir) error {
+	return models.Refuse(models.EngineUnavailable, "%s is corrupt", Path(dir)).
+		Try("Run signalbox stop and move that file aside; it is rebuilt from Temporal's history.")
 }
 
 // Open opens a store that a daemon has prepared. It creates nothing.
@@ -70,7 +91,7 @@ func open(dir datadir.Dir, postgresURL string, check func(db *gorm.DB, name stri
 	if _, newer := errors.AsType[*database.NewerFormatError](err); newer {
 		return nil, err
 	} else if database.Corrupt(err) {
-		return nil, fmt.Errorf("%s is corrupt (%w): move it aside, and it is rebuilt from Temporal's history", name, err)
+		return nil, Corrupt(dir)
 	} else if err != nil {
 		return nil, fmt.Errorf("open %s: %w", name, err)
 	}
