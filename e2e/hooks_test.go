@@ -114,6 +114,7 @@ func TestHooksFollowARunWithoutTheDaemon(t *testing.T) {
 		contains(t, c.context(events.prompt, obj{"prompt": threePhases}), "phased", "design, implement, verify", "skill:api-designer")
 
 		plan := c.use("plan_work", obj{"objective": threePhases})
+		contains(t, c.context(events.prompt, obj{"prompt": threePhases}), "if this belongs to "+plan.runID())
 		status := func() result { return c.call("get_router_status", obj{"workflow_run_id": plan.runID()}) }
 		stranger := &chat{w: w, host: host, id: "stranger"}
 		stranger.load("api-designer")

@@ -28,6 +28,7 @@ func inBothScopes(t *testing.T, host string, test func(t *testing.T, w *world, m
 			// From here on only what install wrote tells the host where the data is.
 			w.env = []string{"SIGNALBOX_DATA_DIR="}
 			test(t, w, model)
+			contains(t, w.runHost(host, "mcp", "list"), binary)
 			w.cli(append([]string{"uninstall", host, "--data-dir", w.data}, flags...)...)
 			if list := w.runHost(host, "mcp", "list"); strings.Contains(list, binary) {
 				t.Errorf("the server is still listed:\n%s", list)
@@ -145,7 +146,8 @@ func driveCodex(t *testing.T, w *world, model *standIn) {
 		ours("plan_work", planArgs), load, ours("sync_runtime_context", obj{}), ours("validate_route", routeArgs("R1")), {}, ours("evaluate_gate", gateArgs),
 	}, `"valid":true`, "signalbox/SKILL.md")
 	again := func(prompt string) { w.runHost("codex", "exec", "resume", "--last", prompt) }
-	model.play([]step{ours("get_next_work", obj{})}, func() { run("go on") })
+	compactAtOnce := func() { w.runHost("codex", "exec", "-c", "model_auto_compact_token_limit=1", "go on") }
+	contains(t, model.play([]step{ours("get_next_work", obj{})}, compactAtOnce), "you were working on this run")
 	contains(t, model.play(nil, func() { again("use $go-coder") }), "go-coder loaded in phase implement")
 
 	w.trustChecks("checks: [{id: ok, run: 'true'}]")

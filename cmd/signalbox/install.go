@@ -18,7 +18,7 @@ func init() { commands = append(commands, installCommand) }
 // afterInstall is what each host still needs from a person.
 var afterInstall = map[models.Host]string{
 	models.Claude: "Restart Claude Code. It asks once before it starts a project's server.",
-	models.Codex:  "Restart Codex and trust the new hooks under /hooks; it skips them until then.",
+	models.Codex:  "Restart Codex and trust the hooks under /hooks. It skips untrusted hooks, and an untrusted project's settings.",
 	models.Cursor: "Switch the server on in Cursor's MCP settings.",
 	models.Gemini: "Restart Gemini CLI. It starts servers only in folders that you trust.",
 	models.VSCode: "VS Code asks once before it starts the server.",

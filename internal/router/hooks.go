@@ -109,9 +109,14 @@ func (f *firing) hint() (string, error) {
 	if loaded != "" || err != nil || prompt == "" || isCommand(prompt) || strings.HasPrefix(prompt, hookVoice) {
 		return loaded, err
 	}
+	lead := "this reads as "
 	if _, assigned := f.record.Assigned(f.Agent); assigned {
-		if phase, err := f.phaseInHand(); err != nil || (phase != nil && phase.Run.Lock.Mode != "") {
+		phase, err := f.phaseInHand()
+		if err != nil || (phase != nil && phase.Run.Lock.Mode != "") {
 			return "", err
+		}
+		if phase != nil {
+			lead = "if this belongs to " + phase.Run.ID + ", go on with that run. As new work it reads as "
 		}
 	}
 	site, err := f.site()
@@ -122,7 +127,7 @@ func (f *firing) hint() (string, error) {
 	if err != nil || preview.Decision.ExecutionKind == models.ControlQuery {
 		return "", err
 	}
-	return describeHint(preview), nil
+	return describeHint(lead, preview), nil
 }
 
 func isCommand(prompt string) bool {
@@ -130,7 +135,7 @@ func isCommand(prompt string) bool {
 	return strings.LastIndexByte(word, '/') == 0
 }
 
-func describeHint(preview routing.Preview) string {
+func describeHint(lead string, preview routing.Preview) string {
 	var fitting []string
 	for _, phase := range preview.Routes {
 		for _, skill := range phase.Route.Skills {
@@ -139,7 +144,7 @@ func describeHint(preview routing.Preview) string {
 			}
 		}
 	}
-	text := "this reads as " + string(preview.Decision.Envelope) + " work"
+	text := lead + string(preview.Decision.Envelope) + " work"
 	switch preview.Decision.Envelope {
 	case models.Single:
 		if len(fitting) == 0 {
