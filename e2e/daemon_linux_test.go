@@ -17,6 +17,10 @@ import (
 func TestDoctorListsEveryPortAndAllFilesArePrivate(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
+	w.configure("lease: 1h")
+	if err := os.Chmod(w.dir().Path("config"), 0o755); err != nil {
+		t.Fatal(err)
+	}
 	w.cli("plan", threePhases)
 	process := fmt.Sprint("/proc/", w.daemonPID())
 	var open, listening []string

@@ -8,11 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
-
-	"github.com/goccy/go-yaml"
 
 	"github.com/signalbox-mcp/signalbox/internal/datadir"
 	"github.com/signalbox-mcp/signalbox/internal/textfile"
@@ -57,24 +54,6 @@ func Load(dir datadir.Dir) (Config, error) {
 		}
 	}
 	return cfg, nil
-}
-
-func decode(text string, cfg *Config) (err error) {
-	defer func() {
-		if recover() != nil { // the library panics on a tagged scalar where a list belongs
-			err = errors.New("a YAML tag does not fit its setting: remove the tag")
-		}
-	}()
-	if err := yaml.UnmarshalWithOptions([]byte(text), cfg, yaml.Strict()); err != nil {
-		return errors.New(yaml.FormatError(err, false, false))
-	}
-	switch {
-	case cfg.Lease < 0 || cfg.IdleTimeout < 0:
-		return errors.New("lease and idle_timeout must be positive, as in 30m")
-	case slices.Contains(cfg.WorkspaceRoots, "") || slices.Contains(cfg.SkillDirs, ""):
-		return errors.New(`workspace_roots or skill_dirs has an empty entry (for the home directory, write "~/")`)
-	}
-	return nil
 }
 
 // Locate makes a path of the settings absolute: ~/ is the home directory, and a relative path starts at the settings' folder.

@@ -21,7 +21,7 @@ func load(t *testing.T, text string) (datadir.Dir, Config, error) {
 }
 
 func TestDefaultsHoldHoweverLittleIsSaid(t *testing.T) {
-	for _, text := range []string{"", "# nothing\n", "\uFEFF---\r\n", "lease:\nskill_dirs: []"} {
+	for _, text := range []string{"", "# nothing\n", "\uFEFF---\r\n", "lease:\nskill_dirs: []", "---\nskill_dirs: []\n---\n", "# top\n---\nskill_dirs: [a]\n...\n"} {
 		if _, cfg, err := load(t, text); err != nil || cfg.Lease != 2*time.Hour || cfg.IdleTimeout != 30*time.Minute {
 			t.Errorf("%q: lease %v, idle %v, %v", text, cfg.Lease, cfg.IdleTimeout, err)
 		}
@@ -41,6 +41,7 @@ func TestPathsDoNotDependOnTheWorkingDirectory(t *testing.T) {
 func TestBadSettingsNameTheirCause(t *testing.T) {
 	for text, cause := range map[string]string{
 		"leese: 1h": "leese", "lease: soon": "soon", "lease: -1h": "positive", "workspace_roots: !!str x": "tag", "workspace_roots: [~]": "empty",
+		"lease: 30": "[1:8] this value must be a duration", "temporal: {encrypt: no}": "true or false", "lease: 1h\n---\nidle_timeout: 1h": "---",
 	} {
 		if _, _, err := load(t, text); err == nil || !strings.Contains(err.Error(), cause) || !strings.Contains(err.Error(), "signalbox.yaml") {
 			t.Errorf("%q: %v", text, err)

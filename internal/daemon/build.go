@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -31,11 +32,11 @@ func ownBuild() (Build, error) {
 	if err != nil {
 		return Build{}, err
 	}
-	if executable, err = filepath.EvalSymlinks(executable); err != nil {
-		return Build{}, err
-	}
 	info, err := os.Stat(executable)
 	if err != nil {
+		return Build{}, fmt.Errorf("this program has been moved or removed, so restart this window's Signalbox server: %w", err)
+	}
+	if executable, err = filepath.EvalSymlinks(executable); err != nil {
 		return Build{}, err
 	}
 	return Build{Version: buildinfo.Version, Path: executable, Modified: info.ModTime().UnixNano()}, nil

@@ -4,30 +4,25 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io/fs"
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime/debug"
+	"path/filepath"
 	"sync/atomic"
 	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
-	"gopkg.in/natefinch/lumberjack.v2"
 
 	"github.com/signalbox-mcp/signalbox/internal/cluster"
+	"github.com/signalbox-mcp/signalbox/internal/config"
 	"github.com/signalbox-mcp/signalbox/internal/datadir"
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
-const (
-	// watchInterval is how often a daemon looks for a reason to exit.
-	watchInterval = 100 * time.Millisecond
-	// headroom is the free space that a daemon needs to start: enough for a write of the largest payload.
-	headroom = 4 << 20
-)
+// headroom is the free space that a daemon needs to start: enough for a write of the largest payload.
+const headroom = 4 << 20
 
 // Daemon is this process's claim to be the daemon of a data directory.
 type Daemon struct {
@@ -89,6 +84,10 @@ func (d *Daemon) setUp() (err error) {
 	if err := errors.Join(os.Chmod(path(d.dir, ""), 0o700), os.RemoveAll(path(d.dir, stopFile))); err != nil {
 		return err
 	}
+	if d.state.Settings != "" {
+		// The user made this folder, and it may hold a password and a key. One that is not theirs stays as it is.
+		_ = os.Chmod(filepath.Dir(config.Path(d.dir)), 0o700)
+	}
 	if d.state.Build, err = ownBuild(); err != nil {
 		return err
 	}
@@ -98,8 +97,7 @@ func (d *Daemon) setUp() (err error) {
 	_, err = os.Stat(path(d.dir, dirtyFile))
 	d.Crashed = err == nil
 	d.dirty = d.Crashed
-	log := &lumberjack.Logger{Filename: LogPath(d.dir), MaxSize: 2, MaxBackups: 1}
-	d.Log = slog.New(slog.NewTextHandler(log, nil))
+	d.Log = newLog(d.dir)
 	d.Log.Info("starting", "version", d.state.Build.Version, "pid", d.state.PID, "after_crash", d.Crashed)
 	if err := d.captureCrashes(); err != nil {
 		return err
@@ -118,19 +116,6 @@ func CheckRoom(dir datadir.Dir) error {
 	return dir.Unwritable(failure.Err)
 }
 
-// captureCrashes moves the previous daemon's panic into the log, and has the runtime keep this one's.
-func (d *Daemon) captureCrashes() error {
-	if trace, _ := os.ReadFile(path(d.dir, crashFile)); len(trace) > 0 {
-		d.Log.Error("the previous daemon panicked", "trace", string(trace[:min(len(trace), 16<<10)]))
-	}
-	file, err := os.OpenFile(path(d.dir, crashFile), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return debug.SetCrashOutput(file, debug.CrashOptions{})
-}
-
 // Hold keeps the daemon from exiting for idleness or for a successor until release is called.
 func (d *Daemon) Hold() (release func()) {
 	d.holds.Add(1)
@@ -138,7 +123,8 @@ func (d *Daemon) Hold() (release func()) {
 	return func() {
 		if !released.Swap(true) {
 			touch(d.dir)
-			d.holds.Add(-1)
+			// The work's result has yet to reach Temporal.
+			time.AfterFunc(watchInterval, func() { d.holds.Add(-1) })
 		}
 	}
 }
@@ -174,68 +160,6 @@ func (d *Daemon) Serve(ctx context.Context, temporal cluster.Endpoint, engineLis
 		d.Log.Info("exiting", "reason", reason)
 	}
 	return reason, err
-}
-
-func (d *Daemon) watch(ctx context.Context, ready *flock.Flock, idleTimeout time.Duration) (reason string, err error) {
-	ticker := time.NewTicker(watchInterval)
-	defer ticker.Stop()
-	// Idleness is timed here and not by the file's time, which a jump of the clock would falsify.
-	var lastTouch time.Time
-	var clock clockWatch
-	started := time.Now()
-	lastUse := started
-	for {
-		select {
-		case <-ctx.Done():
-			return "interrupted", nil
-		case err := <-d.faults:
-			return "", err
-		case <-ticker.C:
-		}
-		now := time.Now()
-		if jump := clock.jump(now, now.Sub(started)); jump < 0 {
-			// Temporal would stand still until the clock had caught up. A fresh start goes on at once.
-			return fmt.Sprint("the clock was set back by ", -jump), nil
-		} else if jump > 0 {
-			d.Log.Info("the machine slept, or its clock was set forward", "by", jump)
-		}
-		holding := d.holds.Load() > 0
-		if _, err := stillThere(d.owner); err != nil {
-			return "", err
-		}
-		info, err := stillThere(ready)
-		if err != nil {
-			return "", err
-		}
-		if !info.ModTime().Equal(lastTouch) {
-			lastTouch, lastUse = info.ModTime(), time.Now()
-		}
-		if _, err := os.Stat(path(d.dir, stopFile)); err == nil {
-			return "asked to stop", nil
-		}
-		if holding {
-			continue
-		}
-		if reason := d.state.outdated(d.dir); reason != "" {
-			return reason, nil
-		}
-		if idleTimeout > 0 && time.Since(lastUse) > idleTimeout {
-			return fmt.Sprint("idle for ", idleTimeout), nil
-		}
-	}
-}
-
-// stillThere fails when a held lock's file is no longer the one at its path, so that others cannot see the lock.
-func stillThere(lock *flock.Flock) (fs.FileInfo, error) {
-	locked, err := lock.Stat()
-	if err != nil {
-		return nil, err
-	}
-	found, err := os.Stat(lock.Path())
-	if err != nil || !os.SameFile(locked, found) {
-		return nil, errors.New(lock.Path() + " was deleted")
-	}
-	return found, nil
 }
 
 // Close gives up the claim. Call it last, when nothing writes to the directory any more.

@@ -113,7 +113,8 @@ func refusalFrom(dir datadir.Dir, complaint string) *models.Refusal {
 	if !found {
 		own, _, _ = strings.Cut(complaint, "\n")
 	}
-	cause, advice, _ := strings.Cut(own, "\n")
+	// An indented line continues the cause.
+	cause, advice, _ := strings.Cut(strings.ReplaceAll(own, "\n\t", " "), "\n")
 	refusal := cannotStart(dir, errors.New(cause))
 	if advice != "" {
 		refusal.Fallback = advice

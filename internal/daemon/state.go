@@ -42,9 +42,6 @@ const pollInterval = 2 * time.Millisecond
 
 func path(dir datadir.Dir, name string) string { return dir.Path("daemon", name) }
 
-// LogPath is the daemon's log.
-func LogPath(dir datadir.Dir) string { return path(dir, logFile) }
-
 // State describes a running daemon. Older releases read it too, so fields are only ever added.
 type State struct {
 	ID        string           `json:"id"`

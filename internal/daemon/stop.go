@@ -16,7 +16,7 @@ const stopTimeout = 20 * time.Second
 func Stop(ctx context.Context, dir datadir.Dir) (pid int, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, stopTimeout,
 		models.Refuse(models.EngineUnavailable, "the daemon did not stop within %s", stopTimeout).
-			Try("End it by the PID in %s; that loses nothing.", LogPath(dir)))
+			Try("Kill it by its PID, which `signalbox doctor` shows; that loses nothing."))
 	defer cancel()
 	var state State
 	var ready bool
