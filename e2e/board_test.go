@@ -245,7 +245,9 @@ func TestTheBoardKeepsTextAsText(t *testing.T) {
 	t.Parallel()
 	const markup = `<script>alert(1)</script><i x="'>`
 	w := newWorld(t)
+	w.write(".agents/skills/odd/SKILL.md", "---\nname: <i x=1>\ndescription: Translate invoices "+markup+"\n---\n")
 	a, board := w.agent(), w.visitBoard()
+	routed := a.plan("Translate the invoices " + markup).mentions("odd")
 	goal := a.call("plan_work", obj{
 		"objective": "Fix \u202e" + markup + "\r\nsoon", "explicit_skill_ids": []string{"ghost"}, "explicit_semantics": "use",
 		"work_items": []obj{{"id": `<i x="'>`, "objective": markup, "milestone": markup, "write_scopes": []string{markup}}},
@@ -253,7 +255,7 @@ func TestTheBoardKeepsTextAsText(t *testing.T) {
 	held := a.call("get_next_work", obj{"workflow_run_id": goal.runID(), "claimant": markup})
 	a.call("evaluate_gate", held.gate(obj{"succeeded": false, "reported_outcome": markup, "notes": markup}))
 	a.call("propose_support_consent", held.address(obj{"support_skill_ids": []string{"other"}, "purpose": markup}))
-	for _, link := range []string{"", "inbox", goal.boardLink() + "&item=" + url.QueryEscape(`<i x="'>`), "?workspace=" + url.QueryEscape(markup)} {
+	for _, link := range []string{"", "inbox", routed.boardLink(), goal.boardLink() + "&item=" + url.QueryEscape(`<i x="'>`), "?workspace=" + url.QueryEscape(markup)} {
 		page := board.get(link).says(200, `<i x="'>`).lacks("<script>", "<i ", "\u202e", "\r")
 		contains(t, page.header.Get("Content-Security-Policy"), "default-src 'none'; script-src 'self'; style-src 'self';")
 	}

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"context"
+	"fmt"
 	"net/url"
 	"os"
 	"os/exec"
@@ -28,9 +29,8 @@ type tab struct {
 	// door is the one host and port that pages may use.
 	door string
 
-	mu       sync.Mutex
-	faults   []string
-	requests int
+	mu     sync.Mutex
+	faults []string
 }
 
 func chromiumPath(t testing.TB) string {
@@ -86,7 +86,6 @@ func (b *tab) watch(event any) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	requested := func(link string) {
-		b.requests++
 		if to, err := url.Parse(link); err != nil || (to.Host != b.door && !slices.Contains([]string{"data", "blob", "about"}, to.Scheme)) {
 			b.faults = append(b.faults, "a page asked for "+link)
 		}
@@ -113,12 +112,6 @@ func (b *tab) takeFaults() []string {
 	return faults
 }
 
-func (b *tab) requestCount() int {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.requests
-}
-
 func (b *tab) do(actions ...chromedp.Action) {
 	b.w.t.Helper()
 	ctx, cancel := context.WithTimeout(b.ctx, time.Minute)
@@ -135,6 +128,14 @@ func (b *tab) press(keys string) { b.w.t.Helper(); b.do(chromedp.KeyEvent(keys))
 func (b *tab) click(selector string) {
 	b.w.t.Helper()
 	b.do(chromedp.Click(selector, chromedp.ByQuery))
+}
+
+// choose clicks the visible element whose text begins with label.
+func (b *tab) choose(selector, label string) {
+	b.w.t.Helper()
+	element := fmt.Sprintf("[...document.querySelectorAll(%q)].find((e) => e.checkVisibility({visibilityProperty: true}) && e.innerText.trim().startsWith(%q))", selector, label)
+	b.until(element)
+	b.run(element + ".click()") // the pointer would miss a menu that is still moving
 }
 
 // open follows a link from the current page.

@@ -83,3 +83,29 @@ func TestTemporalsUIShowsARunAndSendsSignals(t *testing.T) {
 	ui.api("GET", "/settings", "").want("DisableNewsFetch", true, "NotifyOnNewVersion", false, "WorkflowSignalDisabled", false)
 	ui.readAndSteer(w, plan)
 }
+
+func TestTheDaemonsPagesAnswerOnlyTheBrowserThatWasLetIn(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	run := w.json("plan", threePhases).runID()
+	ui := w.openTemporalUI()
+	status := func(browser *http.Client, address, origin, host string) int {
+		request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, address, nil)
+		request.Header.Set("Origin", origin)
+		request.Host = host
+		response, err := browser.Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		response.Body.Close()
+		return response.StatusCode
+	}
+	board := strings.TrimSuffix(ui.base, "temporal") + "board/"
+	for _, page := range []string{board, board + "inbox", ui.base + "/", ui.base + "/render?content=a", ui.base + "/api/v1" + workflowPath(run) + "/history"} {
+		got := [...]int{status(ui.browser, page, "", ""), status(&http.Client{}, page, "", ""),
+			status(ui.browser, page, "http://example.test", ""), status(ui.browser, page, "", "example.test")}
+		if got != [...]int{200, 401, 403, 403} {
+			t.Errorf("%s answers its browser, another, a foreign origin and a foreign Host with %v", page, got)
+		}
+	}
+}

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/signalbox-mcp/signalbox/internal/router"
 	"github.com/signalbox-mcp/signalbox/internal/terminal"
 	"github.com/signalbox-mcp/signalbox/models"
@@ -40,6 +42,7 @@ type board struct {
 	log       *slog.Logger
 	templates *template.Template
 	memory    surveyor
+	ended     *lru.Cache[router.RunSummary, router.RunOutline]
 }
 
 // New serves the board. Its own links are relative; workflows is the address of the Temporal UI's list of workflows.
@@ -48,7 +51,8 @@ func New(service *router.Service, log *slog.Logger, workflows string) (http.Hand
 	if err != nil {
 		return nil, err
 	}
-	b := &board{service: service, log: log, templates: templates}
+	ended, _ := lru.New[router.RunSummary, router.RunOutline](keptOutlines)
+	b := &board{service: service, log: log, templates: templates, ended: ended}
 	b.memory.look = b.proposals
 	mux := http.NewServeMux()
 	mux.Handle("GET /assets/{file}", http.FileServerFS(files))

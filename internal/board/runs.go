@@ -1,6 +1,7 @@
 package board
 
 import (
+	"context"
 	"net/http"
 	"path/filepath"
 	"slices"
@@ -8,8 +9,11 @@ import (
 	"github.com/signalbox-mcp/signalbox/internal/router"
 )
 
-// shownWorkspaces is how many of the latest checkouts the list offers.
-const shownWorkspaces = 12
+const (
+	// shownWorkspaces is how many of the latest checkouts the list offers, and memory is asked about.
+	shownWorkspaces = 12
+	keptOutlines    = 500
+)
 
 type runList struct {
 	Workspaces   []string
@@ -44,7 +48,7 @@ func (b *board) runs(r *http.Request, p *page) error {
 		list.Older = address("./", "workspace", p.Workspace, "cursor", overview.Cursor)
 	}
 	for _, run := range overview.Runs {
-		row := runRow{run, runState(run.RunStatus, p.Inbox.holds(run.RunID))}
+		row := runRow{b.outline(r.Context(), run), runState(run.RunStatus, p.Inbox.holds(run.RunID))}
 		if run.RunStatus.Open() {
 			list.Open = append(list.Open, row)
 		} else {
@@ -52,4 +56,17 @@ func (b *board) runs(r *http.Request, p *page) error {
 		}
 	}
 	return nil
+}
+
+// outline works out an ended run's only once: a goal's takes reading all its items.
+func (b *board) outline(ctx context.Context, run router.RunSummary) router.RunOutline {
+	if outline, known := b.ended.Get(run); known {
+		return outline
+	}
+	// One run that is damaged, or has just been forgotten, must not hide the others. Its own page says why.
+	outline, err := b.service.Outline(ctx, run)
+	if err == nil && !run.RunStatus.Open() {
+		b.ended.Add(run, outline)
+	}
+	return outline
 }

@@ -27,24 +27,16 @@ type PhaseOutline struct {
 	Status models.PhaseStatus
 }
 
-// Overview is a page of runs, the open ones first.
-type Overview struct {
-	Runs   []RunOutline
-	Cursor string
+// Overview lists a page of the runs of the checkout at root, or with no root of all, from the projection. It is for a person.
+func (s *Service) Overview(ctx context.Context, root, cursor string) (Status, error) {
+	return peek(ctx, s, Caller{StartDir: root, Person: true}, func(c *call) (Status, error) {
+		return c.status(StatusArgs{Cursor: cursor, Whole: true, Everywhere: root == ""})
+	})
 }
 
-// Overview lists the runs of the checkout at root, or with no root all, from the projection. It is for a person.
-func (s *Service) Overview(ctx context.Context, root, cursor string) (Overview, error) {
-	return peek(ctx, s, Caller{StartDir: root, Person: true}, func(c *call) (Overview, error) {
-		status, err := c.status(StatusArgs{Cursor: cursor, Whole: true, Everywhere: root == ""})
-		overview := Overview{Cursor: status.Cursor}
-		for _, summary := range status.Runs {
-			// One run that is damaged, or has just been forgotten, must not hide the others. Its own page says why.
-			outline, _ := c.outline(summary)
-			overview.Runs = append(overview.Runs, outline)
-		}
-		return overview, err
-	})
+// Outline adds to a listed run how far it has come. With an error it still holds the summary.
+func (s *Service) Outline(ctx context.Context, summary RunSummary) (RunOutline, error) {
+	return peek(ctx, s, Caller{Person: true}, func(c *call) (RunOutline, error) { return c.outline(summary) })
 }
 
 func (c *call) outline(summary RunSummary) (RunOutline, error) {

@@ -2,6 +2,10 @@ import { morph } from "./morph.js";
 import { light, reveal } from "./picture.js";
 
 const pollEvery = 1000;
+// A tab in the background only has to keep the count in its title fresh.
+const pollHiddenEvery = 10 * 1000;
+// One request can fail for other reasons than a daemon that has stopped, as when the computer wakes.
+const offlineAfter = 3;
 // A page that is slow to draw is asked for less often: the wait is this many times the work.
 const restFactor = 10;
 // Each request keeps the daemon up, so a page that nobody uses and in which nothing happens stops asking.
@@ -12,6 +16,7 @@ const steadyAfter = 700;
 const main = document.getElementById("main");
 let lastUse = Date.now();
 let movedAt = 0;
+let failures = 0;
 let timer;
 let request;
 let state;
@@ -48,22 +53,22 @@ async function refresh(tag) {
   try {
     const response = await fetch(location.href, { signal, headers: tag ? { "If-None-Match": tag } : {} });
     if (response.status !== 304) show(await response.text());
+    failures = 0;
   } catch {
-    if (!signal.aborted) setState("Offline", "failed");
-    return;
+    if (signal.aborted) return;
+    if (++failures >= offlineAfter) return setState("Offline", "failed");
   }
-  setState("Live", "done");
-  timer = setTimeout(poll, Math.max(pollEvery, restFactor * (performance.now() - started)));
+  timer = setTimeout(poll, Math.max(document.hidden ? pollHiddenEvery : pollEvery, restFactor * (performance.now() - started)));
 }
 
 function poll() {
-  if (document.hidden || Date.now() - lastUse > pauseAfter) setState("Paused", "pending");
+  if (Date.now() - lastUse > pauseAfter) setState("Paused", "pending");
   else refresh(main.dataset.tag);
 }
 
-function used() {
+function used(event) {
   lastUse = Date.now();
-  if (state !== "Paused" || document.hidden) return;
+  if (state === "Offline" || (state === "Live" && event.type !== "visibilitychange")) return;
   setState("Live", "done");
   poll();
 }
