@@ -36,7 +36,7 @@ func addMemoryFlags(cmd *cobra.Command, args *router.MemoryArgs) *cobra.Command 
 }
 
 var modeMeanings = map[memory.Mode]string{
-	memory.Disabled:  "Nothing is collected. What was stored stays until `signalbox memory purge`.",
+	memory.Disabled:  "Nothing is collected. What was stored stays until `signalbox memory purge`, and learned rules until `signalbox profile rollback`.",
 	memory.Observe:   "Runs are observed. No rule is proposed or written.",
 	memory.Reviewed:  "Habits become proposals, and `signalbox memory review` asks before any is written.",
 	memory.Automatic: "`signalbox memory promote` writes well-proven habits to managed profiles, never to your own. The rest wait for review.",
@@ -56,9 +56,8 @@ func memoryEnableCommand(a *app) *cobra.Command {
 		Args:      cobra.ExactArgs(1),
 		ValidArgs: []cobra.Completion{"observe", "reviewed", "automatic", "disabled"},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			dir, dirErr := a.dataDir()
-			here, siteErr := site("", "")
-			if err := errors.Join(dirErr, siteErr); err != nil {
+			dir, here, err := profileSite(a, "")
+			if err != nil {
 				return err
 			}
 			m, mode := memory.New(dir, nil), memory.Mode(args[0])

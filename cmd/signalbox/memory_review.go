@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/signalbox-mcp/signalbox/internal/memory"
+	"github.com/signalbox-mcp/signalbox/internal/profile"
 	"github.com/signalbox-mcp/signalbox/internal/router"
 	"github.com/signalbox-mcp/signalbox/internal/terminal"
 	"github.com/signalbox-mcp/signalbox/models"
@@ -82,6 +83,14 @@ func (r reviewer) printsJSON() bool {
 
 func (r reviewer) onlyPrints() bool { return r.printsJSON() && !r.yes }
 
+// explanations is where text for the person goes, so that it never mixes with JSON.
+func (r reviewer) explanations() io.Writer {
+	if r.printsJSON() {
+		return r.cmd.ErrOrStderr()
+	}
+	return r.cmd.OutOrStdout()
+}
+
 // open is a candidate's proposal, or without a candidate all that are pending.
 func (r reviewer) open(candidateID string) ([]memory.Proposal, error) {
 	if candidateID == "" {
@@ -93,9 +102,7 @@ func (r reviewer) open(candidateID string) ([]memory.Proposal, error) {
 }
 
 func (r reviewer) review(p memory.Proposal) error {
-	if !r.printsJSON() {
-		printProposal(r.cmd.OutOrStdout(), p)
-	}
+	printProposal(r.explanations(), p)
 	if len(p.Reasons) > 0 {
 		return errors.New(p.Reasons[0].Advice())
 	}
@@ -115,6 +122,10 @@ func (r reviewer) review(p memory.Proposal) error {
 	if result.Status == models.ReviewBlocked {
 		return errors.New(result.Fallback)
 	}
+	return r.showResult(result)
+}
+
+func (r reviewer) showResult(result router.ReviewResult) error {
 	return show(r.cmd, result, func(w io.Writer, _ router.ReviewResult) {
 		if result.Status == models.ReviewRejected {
 			terminal.Printf(w, "Rejected.\n\n")
@@ -124,9 +135,13 @@ func (r reviewer) review(p memory.Proposal) error {
 	})
 }
 
+func printChangeTo(w io.Writer, place profile.Place, changes []profile.Change) {
+	terminal.Printf(w, "%s %s\n", terminal.Bold("Change to the "+string(place.Source)), terminal.Dim(terminal.Safe(place.Path)))
+	printChanges(w, changes)
+}
+
 func printProposal(w io.Writer, p memory.Proposal) {
-	terminal.Printf(w, "%s %s\n", terminal.Bold("Change to "+string(p.Target)), terminal.Dim(terminal.Safe(p.Place.Path)))
-	printChanges(w, p.Changes)
+	printChangeTo(w, p.Place, p.Changes)
 	if p.Evidence != nil {
 		printEvidence(w, *p.Evidence)
 	}

@@ -193,21 +193,23 @@ func inWorkspace(a *app, cmd *cobra.Command, run func(dir datadir.Dir, site mode
 	addWorkspaceRootFlag(cmd, &root)
 	addJSONFlag(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		dir, err := a.dataDir()
+		dir, here, err := profileSite(a, root)
 		if err != nil {
 			return err
-		}
-		here, err := site(root, "")
-		if err != nil {
-			return err
-		}
-		if root != "" {
-			// As for plan_work, a folder inside a checkout can be a workspace of its own.
-			here.Workspace, here.StartDir = cmp.Or(here.StartDir, here.Workspace), ""
 		}
 		return run(dir, here, args)
 	}
 	return cmd
+}
+
+func profileSite(a *app, workspaceRoot string) (datadir.Dir, models.Site, error) {
+	dir, dirErr := a.dataDir()
+	here, siteErr := site(workspaceRoot, "")
+	if workspaceRoot != "" {
+		// As for plan_work, a folder inside a checkout can be a workspace of its own.
+		here.Workspace, here.StartDir = cmp.Or(here.StartDir, here.Workspace), ""
+	}
+	return dir, here, cmp.Or(dirErr, siteErr)
 }
 
 func addWorkspaceRootFlag(cmd *cobra.Command, root *string) {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/signalbox-mcp/signalbox/internal/datadir"
 	"github.com/signalbox-mcp/signalbox/internal/profile"
-	"github.com/signalbox-mcp/signalbox/internal/router"
 	"github.com/signalbox-mcp/signalbox/internal/terminal"
 	"github.com/signalbox-mcp/signalbox/models"
 )
@@ -92,27 +91,5 @@ func profileDiffCommand(a *app) *cobra.Command {
 				terminal.Printf(w, "%s\n", line)
 			}
 		})
-	})
-}
-
-func profileRollbackCommand(a *app) *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "rollback REVISION",
-		Short: "Return a profile to a revision, or undo the revision that it is at",
-		Long: `Show the change and its backtest, ask, and write it as a new revision. If the
-profile is already as REVISION left it, that revision is undone. Memory must be
-in reviewed or automatic mode.`,
-		Example: "  signalbox profile rollback revision:4be0c1d2a9f3",
-		Args:    cobra.ExactArgs(1),
-	}
-	return withReviewer(a, cmd, func(r reviewer, args []string) error {
-		proposed, err := r.service.ProposeRollback(cmd.Context(), r.caller, router.RollbackArgs{MemoryArgs: r.args, RevisionID: args[0]})
-		if err != nil {
-			return err
-		}
-		if r.onlyPrints() {
-			return show(cmd, proposed.Proposal, nil)
-		}
-		return r.review(proposed.Proposal)
 	})
 }

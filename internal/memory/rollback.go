@@ -43,15 +43,7 @@ func (m *Memory) Rollback(ctx context.Context, workspaceRoot, revisionID, expect
 }
 
 func (v *survey) proposeRollback(revision profile.Revision) (Proposal, error) {
-	from, err := revision.Read()
-	if err != nil {
-		return Proposal{}, err
-	}
-	text := revision.Text
-	if text == from.Text {
-		text = revision.PreviousText
-	}
-	to, err := revision.FileOf(text)
+	from, to, err := revision.Reversal()
 	if err != nil {
 		return Proposal{}, err
 	}

@@ -86,7 +86,7 @@ func (l *Layers) Match(request Request) (Match, bool) {
 	var best entry
 	subject := newSubject(request)
 	for e := range l.entries {
-		if (best.file == nil || compareEntries(e, best) < 0) && subject.unmet(e) == "" {
+		if (best.file == nil || subject.compare(e, best) < 0) && subject.unmet(e) == "" {
 			best = e
 		}
 	}
@@ -107,20 +107,32 @@ func (l *Layers) Match(request Request) (Match, bool) {
 func (l *Layers) Explain(request Request) []Verdict {
 	var verdicts []Verdict
 	subject := newSubject(request)
-	for _, e := range slices.SortedFunc(l.entries, compareEntries) {
+	for _, e := range slices.SortedFunc(l.entries, subject.compare) {
 		unmet := subject.unmet(e)
 		verdicts = append(verdicts, Verdict{e.file.Source, e.file.profile.ID, e.rule().ID, e.rule().Priority, unmet == "", unmet})
 	}
 	return verdicts
 }
 
-func compareEntries(a, b entry) int {
+func (s *subject) compare(a, b entry) int {
 	return cmp.Or(
 		cmp.Compare(slices.Index(precedence, a.file.Source), slices.Index(precedence, b.file.Source)),
 		compareRank(a.rule(), b.rule()),
+		cmp.Compare(s.distance(a.rule()), s.distance(b.rule())),
 		cmp.Compare(a.file.profile.ID, b.file.profile.ID),
 		cmp.Compare(a.rule().ID, b.rule().ID),
 	)
+}
+
+// distance is how far down the request's domains a skills-only rule's subject comes.
+// Of two such rules that rank equally, the one about what the request says first should win.
+func (s *subject) distance(rule *Rule) int {
+	if rule.Route.WorkMode != AsClassified {
+		return -1
+	}
+	return slices.IndexFunc(s.Domains, func(domain string) bool {
+		return listed(rule.Match.Domains, domain) || listed(rule.Match.AllDomains, domain)
+	})
 }
 
 // compareRank puts higher priority first, and then more conditions.

@@ -190,3 +190,19 @@ func BenchmarkLoadAndMatch(b *testing.B) {
 		})
 	}
 }
+
+func TestOfEqualSkillsOnlyRulesTheRequestsFirstSubjectWins(t *testing.T) {
+	var rules []Rule
+	for _, domain := range words("caching containers") {
+		about := rule(domain, 0, Conditions{Domains: words(domain)})
+		about.Route.WorkMode = AsClassified
+		rules = append(rules, about)
+	}
+	layers := new(Layers).With(Place{}, profileOf(Personal, "p", rules...))
+	for _, domains := range [][]string{words("caching containers"), words("containers caching")} {
+		request := Request{Domains: domains, Stages: []models.Stage{models.Review}}
+		if got := winner(layers, request); got != domains[0] || layers.Explain(request)[0].RuleID != got {
+			t.Errorf("%v: got %s", domains, got)
+		}
+	}
+}

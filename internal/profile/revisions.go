@@ -137,6 +137,19 @@ func (r Revision) after(history []Revision, from, to File) Revision {
 	return r
 }
 
+// Reversal is the file now and after a rollback to r. If the file is already as r left it, the rollback undoes r.
+func (r Revision) Reversal() (from, to File, err error) {
+	if from, err = r.Read(); err != nil {
+		return from, to, err
+	}
+	text := r.Text
+	if text == from.Text {
+		text = r.PreviousText
+	}
+	to, err = r.FileOf(text)
+	return from, to, err
+}
+
 // FileOf is the file that text would be in this place. Empty text is no file.
 func (p Place) FileOf(text string) (File, error) {
 	if text == "" {

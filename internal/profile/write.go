@@ -21,7 +21,7 @@ type Write struct {
 	Revision Revision
 	// Expected is the text that the file must have now.
 	Expected string
-	// Keep is how many revisions of the file remain.
+	// Keep is how many revisions of the file remain. Zero keeps them all.
 	Keep int
 }
 
@@ -45,6 +45,9 @@ func (w Write) commit(dir datadir.Dir, reached func()) (Revision, error) {
 		return Revision{}, err
 	}
 	path, kept := ledgerPath(dir, next.Place), append(history, next)
+	if w.Keep > 0 {
+		kept = kept[max(0, len(kept)-w.Keep):]
+	}
 	for _, step := range []func() error{
 		func() error { return datadir.WritePrivate(path, models.JSON(ledger{history, &next})) },
 		func() error {
@@ -54,9 +57,7 @@ func (w Write) commit(dir datadir.Dir, reached func()) (Revision, error) {
 			}
 			return next.replace(next.Text)
 		},
-		func() error {
-			return datadir.WritePrivate(path, models.JSON(ledger{Revisions: kept[max(0, len(kept)-w.Keep):]}))
-		},
+		func() error { return datadir.WritePrivate(path, models.JSON(ledger{Revisions: kept})) },
 	} {
 		reached()
 		if err := step(); err != nil {
