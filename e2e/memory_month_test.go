@@ -2,8 +2,12 @@ package e2e
 
 import (
 	"context"
+	"errors"
+	"flag"
+	"fmt"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -26,8 +30,8 @@ import (
 type monthRequest struct{ text, skill string }
 
 // monthRequests deals the requests out alternately: one to the month, one to afterwards.
-func monthRequests(t *testing.T) (during, after []monthRequest) {
-	text, err := os.ReadFile("testdata/month.txt")
+func monthRequests(t testing.TB, path string) (during, after []monthRequest) {
+	text, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -60,8 +64,39 @@ func (e borrowedEngine) Do(ctx context.Context, call func(context.Context, clien
 
 func (borrowedEngine) Close() {}
 
-// The service and its worker run here, on a data directory of their own, so that both see the simulated clock.
 func TestAMonthOfHabitsIsLearned(t *testing.T) {
+	for _, name := range []string{"1.txt"} {
+		t.Run(name, func(t *testing.T) {
+			score := simulateMonth(t, filepath.Join("testdata", "months", name))
+			t.Log(score)
+			if 10*score.promoted < 9*score.habitual || 2*score.before > score.habitual || score.unchanged < score.unrelated {
+				t.Error("the habits were not learned, needed no learning, or spread to other requests")
+			}
+		})
+	}
+}
+
+var months = flag.String("months", "testdata/months/*.txt", "the files that BenchmarkMonths simulates")
+
+// BenchmarkMonths measures accuracy and not time. With -v it lists the rules and each miss.
+func BenchmarkMonths(b *testing.B) {
+	paths, err := filepath.Glob(*months)
+	if len(paths) == 0 {
+		b.Fatal("no file matches ", *months, err)
+	}
+	for _, path := range paths {
+		b.Run(filepath.Base(path), func(b *testing.B) {
+			var score monthScore
+			for b.Loop() {
+				score = simulateMonth(b, path)
+			}
+			b.Log(score)
+		})
+	}
+}
+
+// The service and its worker run here, on a data directory of their own, so that both see the simulated clock.
+func simulateMonth(t testing.TB, path string) monthScore {
 	w := newWorld(t)
 	t.Setenv("HOME", w.home)
 	t.Setenv("USERPROFILE", w.home)
@@ -71,7 +106,7 @@ func TestAMonthOfHabitsIsLearned(t *testing.T) {
 	w.addSkill("code-reviewer", "Review code and pull requests for bugs and style.")
 	w.addSkill("devops", "Docker, deployment, CI and infrastructure work.")
 	w.addSkill("doc-writer", "Write documentation, guides and READMEs.")
-	during, after := monthRequests(t)
+	during, after := monthRequests(t, path)
 	for _, request := range during {
 		if request.skill != "" {
 			w.addSkill(strings.TrimPrefix(request.skill, models.SkillPrefix), "The conventions of our team.")
@@ -86,6 +121,7 @@ func TestAMonthOfHabitsIsLearned(t *testing.T) {
 		t.Fatal(err)
 	}
 	before := monthRoutes(t, dir, w.workspace, after)
+	var promoted []string
 	w.temporal(func(ctx context.Context, temporal client.Client) error {
 		stop, err := worker.Start(ctx, worker.Options{
 			Client: temporal, Dir: dir, Log: slog.New(slog.DiscardHandler), Hold: func() func() { return func() {} }, MemoryClock: clock,
@@ -103,42 +139,73 @@ func TestAMonthOfHabitsIsLearned(t *testing.T) {
 				return err
 			}
 		}
-		pass, err := service.Promote(ctx, caller, router.MemoryArgs{})
-		for _, revision := range pass.Revisions {
-			t.Log(revision.Changes[0].After)
+		if _, err := service.Promote(ctx, caller, router.MemoryArgs{}); err != nil {
+			return err
 		}
-		return err
+		promoted = monthRoutes(t, dir, w.workspace, after)
+		return approveHabits(ctx, service, caller, during)
 	})
+	if testing.Verbose() {
+		t.Log(w.cli("profile", "list", "--data-dir", string(dir)))
+	}
 
-	var habitual, rightBefore, rightAfter, unrelated, unchanged int
+	var score monthScore
 	for i, route := range monthRoutes(t, dir, w.workspace, after) {
-		switch want := after[i].skill; {
-		case want == "" && route == before[i]:
-			unrelated, unchanged = unrelated+1, unchanged+1
-		case want == "":
-			unrelated++
-			t.Errorf("%q went from %s to %s", after[i].text, before[i], route)
-		case route == want:
-			habitual, rightAfter = habitual+1, rightAfter+1
-		default:
-			habitual++
-			t.Logf("missed %q", after[i].text)
+		want := after[i].skill
+		if want == "" {
+			want = before[i]
+			score.unrelated++
+			score.unchanged += oneIf(route == want && promoted[i] == want)
+		} else {
+			score.habitual++
+			score.before += oneIf(before[i] == want)
+			score.promoted += oneIf(promoted[i] == want)
+			score.reviewed += oneIf(route == want)
 		}
-		if after[i].skill != "" && before[i] == after[i].skill {
-			rightBefore++
+		if route != want && testing.Verbose() {
+			t.Logf("%q got %q, not %q", after[i].text, route, want)
 		}
 	}
-	t.Logf("%d runs. New requests with the user's route: %d of %d before, %d after. Unrelated and routed as before: %d of %d.",
-		len(during), rightBefore, habitual, rightAfter, unchanged, unrelated)
-	if 10*rightAfter < 9*habitual || 2*rightBefore > habitual {
-		t.Error("the habits were not learned, or needed no learning")
+	return score
+}
+
+// monthScore counts the new requests of habitual kinds that get the user's route, and the unrelated ones that keep theirs.
+type monthScore struct{ habitual, before, promoted, reviewed, unrelated, unchanged int }
+
+func (s monthScore) String() string {
+	return fmt.Sprintf("of %d new requests, %d got the user's route before, %d after the pass and %d after review; %d of %d unrelated ones were routed as before",
+		s.habitual, s.before, s.promoted, s.reviewed, s.unchanged, s.unrelated)
+}
+
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+// approveHabits reviews what a pass left waiting. The user approves the proposals that name one of their skills.
+func approveHabits(ctx context.Context, service *router.Service, caller router.Caller, requests []monthRequest) error {
+	for {
+		proposals, err := service.Proposals(ctx, caller, router.MemoryArgs{})
+		i := slices.IndexFunc(proposals, func(p memory.Proposal) bool {
+			return slices.ContainsFunc(requests, func(r monthRequest) bool { return r.skill != "" && strings.Contains(p.Evidence.Route, r.skill) })
+		})
+		if err != nil || i < 0 {
+			return err
+		}
+		result, err := service.DecideProposal(ctx, caller, router.ReviewArgs{ProposalID: proposals[i].ID, Action: models.Approve}, models.ViaCLI)
+		if err != nil || result.Status != models.ReviewApplied {
+			return errors.Join(err, fmt.Errorf("the approval gave %+v", result))
+		}
 	}
 }
 
 // workAndCorrect takes a request through all its phases as an agent would, with the user correcting a wrong skill.
 func workAndCorrect(ctx context.Context, service *router.Service, caller router.Caller, request monthRequest) error {
 	planned, err := service.Plan(ctx, caller, router.PlanArgs{Objective: request.text})
-	if err != nil {
+	// A goal would be split into items, whose wording this file does not have.
+	if err != nil || planned.Decision.Envelope == models.ManagedGoal {
 		return err
 	}
 	run := router.RunMemoryArgs{RunID: planned.WorkItem.RunID}
@@ -160,7 +227,7 @@ func workAndCorrect(ctx context.Context, service *router.Service, caller router.
 }
 
 // monthRoutes is the skills that each request's phases would get.
-func monthRoutes(t *testing.T, dir datadir.Dir, root string, requests []monthRequest) []string {
+func monthRoutes(t testing.TB, dir datadir.Dir, root string, requests []monthRequest) []string {
 	var routes []string
 	dryRun := routing.New(dir, config.Config{})
 	for _, request := range requests {

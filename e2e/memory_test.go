@@ -11,10 +11,12 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	enumspb "go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/client"
 
+	"github.com/signalbox-mcp/signalbox/internal/memory"
 	"github.com/signalbox-mcp/signalbox/internal/stdioclient"
 	"github.com/signalbox-mcp/signalbox/models"
 )
@@ -293,4 +295,36 @@ func TestPromotionWaitsDurablyForAReviewSignal(t *testing.T) {
 		}
 		return nil
 	})
+}
+
+func TestMemoryWritesAutomaticallyOnlyInAPassAndIsUndoneWhenOff(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.addSkill("house-style", "How this team likes things done.")
+	contains(t, w.cli("memory", "enable", "automatic"), "stores", "never")
+	// No policy lowers the automatic thresholds, so the days are those of the past.
+	for day := range 5 {
+		run := memory.Run{
+			ID: fmt.Sprint(day), Workspace: w.workspace, Envelope: models.Single, Domains: []string{"migration"}, Completed: true, EndedAt: time.Now().AddDate(0, 0, -day),
+			Phases: []memory.Phase{{Primary: "skill:house-style", Source: models.FromLock, Gate: memory.GatePassed}},
+		}
+		if _, err := memory.New(w.dir(), nil).Remember(t.Context(), run, memory.Assessment{Risk: "r1", SideEffect: memory.NoSideEffect}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	a := w.agent()
+	a.call("list_workflow_candidates", nil).want("candidates.0.confidence", "high")
+	a.plan(migrationRequests[0]).want("route_source", "builtin-default")
+	contains(t, w.cli("memory", "promote"), "+ learned-migration", "Written: 1", "signalbox profile rollback")
+	revision := a.call("get_memory_status", nil).want("recent_revisions.0.cause", "automatic").str("recent_revisions.0.revision_id")
+
+	w.cli("memory", "enable", "disabled")
+	if _, err := w.try("profile", "rollback", revision); err == nil {
+		t.Error("the rollback did not ask")
+	}
+	a.plan(migrationRequests[1]).want("route_source", "managed-personal-profile")
+	w.json("profile", "rollback", revision, "--yes").want("status", "applied")
+	a.plan(migrationRequests[1]).want("route_source", "builtin-default")
+	w.cli("memory", "enable", "automatic")
+	w.json("memory", "promote").want("written_revision_ids", nil, "waiting_count", 0)
 }

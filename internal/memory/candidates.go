@@ -56,13 +56,10 @@ type Listing struct {
 func (m *Memory) Candidates(ctx context.Context, workspaceRoot string, status CandidateStatus) (Listing, error) {
 	s := m.session(workspaceRoot)
 	listing := Listing{Mode: s.Mode, Reasons: s.reasons}
-	if s.Mining == off || s.Mode == Disabled {
-		return listing, nil
-	}
 	if status == "approved" || status == "auto-promoted" { // the predecessor's names
 		status = Applied
 	}
-	if err := among("status", cmp.Or(status, Proposed), CandidateStatuses); err != nil {
+	if err := among("status", cmp.Or(status, Proposed), CandidateStatuses); err != nil || s.Mining == off || s.Mode == Disabled {
 		return listing, err
 	}
 	err := s.surveyed(ctx, func(v *survey) error {

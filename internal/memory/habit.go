@@ -3,7 +3,6 @@ package memory
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/signalbox-mcp/signalbox/internal/profile"
 	"github.com/signalbox-mcp/signalbox/models"
@@ -43,16 +42,36 @@ func (m *miner) fit(t topic, skill string, runs []*sample) *habit {
 			h.widen(run)
 		}
 	}
+	widest, reached := len(h.route), m.reach(h, runs)
+	h.route = m.settledRoute(h, reached)
+	if len(h.route) > 0 && h.route.stagesOf(skill) < widest {
+		// The runs of a stage that was dropped are no reason for an exception.
+		reached = m.reach(h, runs)
+	}
+	if h.measure(reached); len(h.supporters) == 0 || t.family != nil && !m.holdsInEachDomain(h) {
+		return nil
+	}
+	return h
+}
+
+// reach is the runs that the habit has to answer for.
+func (m *miner) reach(h *habit, runs []*sample) []*sample {
 	runs = keep(runs, func(run *sample) bool {
 		applies, _, _ := h.route.fit(run)
 		return applies && slices.Contains(h.modes, run.Envelope)
 	})
-	runs = h.withoutExceptions(m.withoutSuperseded(skill, runs))
-	m.settleStages(h, runs)
-	if h.measure(runs); len(h.supporters) == 0 {
-		return nil
-	}
-	return h
+	return h.withoutExceptions(m.withoutSuperseded(h.skill, runs))
+}
+
+// holdsInEachDomain reports whether every domain of a family's topic has steady evidence that the others do not share.
+func (m *miner) holdsInEachDomain(h *habit) bool {
+	domains := h.topic.names()
+	return !slices.ContainsFunc(domains, func(domain string) bool {
+		others := keep(domains, func(other string) bool { return other != domain })
+		own := func(run *sample) bool { return !overlap(run.Domains, others) }
+		supporters := len(keep(h.supporters, own))
+		return supporters < h.topic.family.ownRuns || ratio(supporters, len(keep(h.runs, own))) < m.thresholds.Consistency
+	})
 }
 
 func (h *habit) widen(run *sample) {
@@ -111,52 +130,46 @@ func (m *miner) withoutSuperseded(skill string, runs []*sample) []*sample {
 	})
 }
 
-// settleStages narrows the route to the stages in which its skill is the rule,
-// and adds the other stages that have a steady skill of their own.
-func (m *miner) settleStages(h *habit, runs []*sample) {
+// settledRoute has the stages in which the habit's skill is the rule,
+// and the other stages of the same runs that have a steady skill of their own.
+func (m *miner) settledRoute(h *habit, runs []*sample) route {
 	all := usageOf(runs)
-	total, used, chosen := all.total, all.used, all.chosen
+	alongside := usageOf(keep(runs, func(run *sample) bool { return run.uses(h.skill) })).used
 	most := 0
 	for _, stage := range models.Stages {
-		most = max(most, used[use{stage, h.skill}])
+		most = max(most, all.used[use{stage, h.skill}])
 	}
 	steady := route{}
-	for u, count := range used {
-		// One run in a stage of its own, beside many in another, is more likely misread than habitual.
-		if count == 1 && most >= max(3, m.thresholds.Runs) {
+	for u, count := range all.used {
+		// What built-in ranking did once in a stage, beside many runs in another, is no habit.
+		if count == 1 && most >= max(3, m.thresholds.Runs) && !all.chosen[u] {
 			continue
 		}
 		// Where nobody chose the skill, a rule must not overrule what built-in ranking did even once.
-		regular := count == total[u.stage] || chosen[u] && 2*count > total[u.stage] && ratio(count, total[u.stage]) >= m.thresholds.Consistency
-		if regular && u.skill != "" && (u.skill == h.skill || count >= m.thresholds.Runs) {
+		total := all.total[u.stage]
+		regular := count == total || all.chosen[u] && 2*count > total && ratio(count, total) >= m.thresholds.Consistency
+		if regular && u.skill != "" && (u.skill == h.skill || alongside[u] >= m.thresholds.Runs) {
 			steady[u.stage] = u.skill
 		}
 	}
-	if slices.Contains(slices.Collect(maps.Values(steady)), h.skill) {
-		h.route = steady
-	} else if !slices.ContainsFunc(models.Stages, func(stage models.Stage) bool { return chosen[use{stage, h.skill}] }) {
-		h.route = nil
+	switch {
+	case steady.stagesOf(h.skill) > 0:
+		return steady
+	case slices.ContainsFunc(models.Stages, func(stage models.Stage) bool { return all.chosen[use{stage, h.skill}] }):
+		return h.route // short of its thresholds, and shown as that
 	}
+	return nil
 }
 
 // rule is the habit as a profile rule that supplies skills and leaves a request's phases alone.
 func (h *habit) rule() profile.Rule {
-	t := h.topic
-	name := strings.Join(t.names(), "-")
+	name := h.topic.name()
 	rule := profile.Rule{
-		ID:       learnedPrefix + models.Head(name, 44) + "-" + models.ShortHash(6, t.first, t.second, t.tag, h.skill),
-		Priority: learnedPriority,
-		Match: profile.Conditions{
-			Keywords: []string{}, Domains: present(), Tags: present(t.tag), ExceptDomains: h.except,
-			WorkModes: keep(models.Envelopes, func(mode models.Envelope) bool { return slices.Contains(h.modes, mode) }),
-		},
-		Route: profile.Route{WorkMode: profile.AsClassified},
+		ID:       learnedPrefix + models.Head(name, 44) + "-" + models.ShortHash(6, name, h.skill),
+		Priority: learnedPriority, Match: h.topic.conditions(), Route: profile.Route{WorkMode: profile.AsClassified},
 	}
-	if t.second == "" {
-		rule.Match.Domains = present(t.first)
-	} else {
-		rule.Match.AllDomains = present(t.first, t.second)
-	}
+	rule.Match.ExceptDomains = h.except
+	rule.Match.WorkModes = keep(models.Envelopes, func(mode models.Envelope) bool { return slices.Contains(h.modes, mode) })
 	for _, stage := range models.Stages {
 		if skill := h.route[stage]; skill != "" {
 			rule.Route.Tree = append(rule.Route.Tree, models.SkillStep{

@@ -5,10 +5,10 @@ package memory
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -113,7 +113,7 @@ func (s *session) explained(err error) error {
 		return models.Refuse(models.CapabilityUnavailable, "%v", newer).Needs("newer-signalbox").Try("Upgrade Signalbox. Routing is not affected.")
 	}
 	if errors.Is(err, errCorrupt) || database.Corrupt(err) {
-		return models.Refuse(models.CapabilityUnavailable, "the memory database %s is damaged: %v", s.path(), err).Needs(intactStore).
+		return models.Refuse(models.CapabilityUnavailable, "the memory database %s is damaged (%s)", s.path(), strings.TrimPrefix(err.Error(), s.path()+": ")).Needs(intactStore).
 			Try("Routing is not affected. `signalbox memory purge` starts memory afresh and keeps every profile.")
 	}
 	return err
@@ -133,5 +133,9 @@ func among[T ~string](name string, value T, values []T) error {
 	if slices.Contains(values, value) {
 		return nil
 	}
-	return models.Refuse(models.InvalidArguments, "%s cannot be %q", name, models.Line(string(value), 60)).Try("Use one of %s.", fmt.Sprint(values))
+	names := make([]string, len(values))
+	for i, known := range values {
+		names[i] = string(known)
+	}
+	return models.Refuse(models.InvalidArguments, "%s cannot be %q", name, models.Line(string(value), 60)).Try("Use one of %s.", strings.Join(names, ", "))
 }

@@ -15,32 +15,6 @@ const (
 	maxUnready = 20
 )
 
-// topic is a conjunction of what a rule can know about a request without its words.
-type topic struct{ first, second, tag string }
-
-func topicsOf(sh *shape) []topic {
-	var topics []topic
-	for i, domain := range sh.Domains {
-		topics = append(topics, topic{first: domain})
-		for _, other := range sh.Domains[:i] {
-			topics = append(topics, topic{first: min(domain, other), second: max(domain, other)})
-		}
-	}
-	for _, tag := range sh.Tags {
-		topics = append(topics, topic{tag: tag})
-	}
-	return topics
-}
-
-func (t topic) names() []string {
-	return present(t.first, t.second, t.tag)
-}
-
-// narrowness is higher for a topic that fewer requests have. Tags come last, since callers give them unevenly.
-func (t topic) narrowness() int {
-	return len(present(t.first, t.second))
-}
-
 // claim is a run's use of a skill, which one habit is enough to explain.
 type claim struct {
 	run   *sample
@@ -68,7 +42,7 @@ func (m *miner) mine(runs []*sample) (ready, unready []*habit) {
 		return cmp.Or(
 			cmp.Compare(b.score(), a.score()), cmp.Compare(len(a.except), len(b.except)),
 			cmp.Compare(b.topic.narrowness(), a.topic.narrowness()),
-			slices.Compare(a.topic.names(), b.topic.names()), cmp.Compare(a.skill, b.skill))
+			cmp.Compare(a.topic.labels, b.topic.labels), cmp.Compare(a.skill, b.skill))
 	})
 	for _, h := range all {
 		// One run that others do not explain is an outlier, and no reason for another rule.
@@ -88,16 +62,6 @@ func (m *miner) closest(unready []*habit) []*habit {
 		}
 	}
 	return shown
-}
-
-func byTopic(runs []*sample) map[topic][]*sample {
-	members := map[topic][]*sample{}
-	for _, run := range runs {
-		for _, t := range topicsOf(&run.shape) {
-			members[t] = append(members[t], run)
-		}
-	}
-	return members
 }
 
 // usage is how the phases of some runs were routed.

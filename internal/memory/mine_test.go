@@ -105,6 +105,48 @@ func TestRequestsThatKeepGoingAnotherWayBecomeAnException(t *testing.T) {
 	u.expectRoutes(map[string]string{"database performance": "profiler", "database": "sql"})
 }
 
+func TestEvidenceIsPooledOnlyWithinAFamilyOfDomains(t *testing.T) {
+	u := newUser(t, Automatic)
+	u.repeat(2, "apps", "ios")
+	u.repeat(2, "apps", "android")
+	u.repeat(1, "apps", "mobile")
+	u.repeat(3, "mixed", "games")
+	u.repeat(2, "mixed", "search")
+	u.repeat(5, "sql", "migration")
+	u.repeat(1, "sql", "database")
+	u.repeat(9, "mail", "email")
+	u.repeat(2, "mail", "notifications")
+	u.repeat(1, "push", "notifications")
+	u.pass()
+	u.expectRoutes(map[string]string{
+		"ios": "apps", "android": "apps", "mobile": "apps", "games": "", "search": "", "migration": "sql", "database": "", "email": "mail", "notifications": "",
+	})
+}
+
+func TestAHabitDoesNotCarryAnotherSkillFromOtherRuns(t *testing.T) {
+	u := newUser(t, Automatic)
+	for _, other := range []string{"email", "search", "chat", "pdf", "maps", "cms"} {
+		u.repeat(1, "deflaker", "testing "+other)
+	}
+	u.repeat(1, "tester", "testing parsing", builtin)
+	u.repeat(2, "tester", "testing", builtin, inStage(models.Verify))
+	u.pass()
+	if u.expectRoutes(map[string]string{"testing email": "deflaker"}); u.routed("testing", models.Verify) != "" {
+		t.Error("a skill that nobody chose was pinned")
+	}
+}
+
+func TestOneChosenRunAddsItsStage(t *testing.T) {
+	u := newUser(t, Automatic)
+	u.repeat(5, "notes", "changelog", inStage(models.Document))
+	u.repeat(1, "notes", "changelog")
+	u.repeat(1, "notes", "changelog", builtin, inStage(models.Review))
+	u.pass()
+	if u.expectRoutes(map[string]string{"changelog": "notes"}); u.routed("changelog", models.Review) != "" {
+		t.Error("one built-in choice added its stage")
+	}
+}
+
 func TestBuiltInChoicesAreNeverPinnedAgainstEachOther(t *testing.T) {
 	u := newUser(t, Automatic)
 	u.repeat(9, "react", "frontend", builtin)

@@ -33,6 +33,7 @@ type sample struct {
 type kind struct {
 	shape
 	request profile.Request
+	topics  []topic
 	planned []step
 	samples []*sample
 }
@@ -101,7 +102,7 @@ func newKind(shapeJSON string) (*kind, error) {
 	if err := json.Unmarshal([]byte(shapeJSON), &k.shape); err != nil {
 		return nil, fmt.Errorf("%w: %w", errCorrupt, err)
 	}
-	k.request = k.shape.request()
+	k.request, k.topics = k.shape.request(), topicsOf(&k.shape)
 	for _, phase := range k.Phases {
 		k.planned = append(k.planned, step{
 			stage: phase.Stage, planned: phase.Primary, skill: phase.Primary, supports: phase.Supports,
@@ -187,4 +188,12 @@ func (r route) fit(run *sample) (applies, followed, planned bool) {
 		}
 	}
 	return applies, applies && followed, applies && planned
+}
+
+func (r route) stagesOf(skill string) int {
+	count := 0
+	for _, given := range r {
+		count += oneIf(given == skill)
+	}
+	return count
 }
