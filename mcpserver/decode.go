@@ -107,7 +107,7 @@ func (d decoder) conformFields(value json.RawMessage, t reflect.Type, path strin
 		at := slices.IndexFunc(fields, func(f field) bool { return f.name == name })
 		if at < 0 {
 			known := slices.Sorted(maps.Keys(schemaOf(t).Properties))
-			return nil, d.refuse("unknown argument %q", path+models.Clip(name, 60)).Try("Call %s again without it; known here: %s.", d.tool, strings.Join(known, ", "))
+			return nil, d.refuse("unknown argument %q", path+models.Clip(name, 60)).Try("Call %s again without it; known here: %s.", d.tool, cmp.Or(strings.Join(known, ", "), "none"))
 		}
 		if kindOf(object[name]) != "null" {
 			if object[name], err = d.conform(object[name], fields[at].typ, fields[at].enum, path+name); err != nil {
