@@ -136,6 +136,20 @@ func TestMemoryLearnsACorrectionAndRollsItBack(t *testing.T) {
 	w.json("profile", "revisions").want("revisions.1.revision_id", revision, "revisions.2.cause", "rollback")
 }
 
+func TestMemoryLearnsThePhasesThatTheUserAsksFor(t *testing.T) {
+	w := reviewingWorld(t)
+	a := w.agent()
+	phases := []string{"design", "implement", "review"}
+	for _, request := range migrationRequests {
+		a.pass(a.pass(a.pass(a.call("plan_work", obj{"objective": request, "phases": phases, "explicit_skill_ids": []string{"skill:house-style"}}))))
+	}
+	w.cli("memory", "review", "--yes")
+	planned := a.plan("Squash the old migrations").want("phases", phases, "decision.classification_source", "profile-route", "work_item.primary_skill_id", "skill:house-style")
+	a.pass(a.pass(a.pass(planned))).want("run_status", "completed")
+	a.plan(localeRequests[0]).want("routing_envelope", "single")
+	a.call("list_workflow_candidates", nil).want("candidates", nil)
+}
+
 func TestMemoryLetsOneOfTwoWindowsApproveAndKeepsEdits(t *testing.T) {
 	w := reviewingWorld(t)
 	a := w.agent()
@@ -245,6 +259,8 @@ func TestMemoryObservesEachEndedRunAndGoalItemOnce(t *testing.T) {
 	w.json("memory", "export").want("observations.0.phases.2.stage", "verify", "observations.2.risk_class", "r0", "observations.3.risk_class", "r0", "observations.4", nil)
 	a.call("record_route_feedback", obj{"workflow_run_id": goal.runID(), "feedback_type": "no-memory"})
 	a.call("get_memory_status", nil).want("observation_count", 2)
+	w.cli("forget", second.runID())
+	a.call("get_memory_status", nil).want("observation_count", 1)
 }
 
 func TestPromotionWaitsDurablyForAReviewSignal(t *testing.T) {

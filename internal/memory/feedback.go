@@ -142,18 +142,18 @@ func (s *session) save(tx *gorm.DB, row feedback) error {
 // keepOut erases what is known of a run and leaves a mark that stops it, and the rest of its goal, from being observed later.
 func (s *session) keepOut(ctx context.Context, run Run) error {
 	return s.change(ctx, func(tx *gorm.DB) error {
-		if err := erase(tx, run); err != nil {
+		if err := erase(tx, run.ID); err != nil {
 			return err
 		}
 		return s.save(tx, feedback{ObservationID: observationID(cmp.Or(run.GoalID, run.ID)), Type: NoMemory})
 	})
 }
 
-func erase(tx *gorm.DB, run Run) error {
-	if err := tx.Delete(&observation{}, "id = ?", observationID(run.ID)).Error; err != nil {
+func erase(tx *gorm.DB, runID string) error {
+	if err := tx.Delete(&observation{}, "id = ?", observationID(runID)).Error; err != nil {
 		return err
 	}
-	return tx.Delete(&feedback{}, "observation_id = ?", observationID(run.ID)).Error
+	return tx.Delete(&feedback{}, "observation_id = ?", observationID(runID)).Error
 }
 
 func keptOut(tx *gorm.DB, observationIDs ...string) (bool, error) {

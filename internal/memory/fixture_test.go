@@ -170,7 +170,7 @@ func (u *user) expectRoutes(want map[string]string) {
 
 func (u *user) writeOwnRule(place profile.Place, match profile.Conditions) {
 	own := profile.New(place.Scope(), "own")
-	match.Keywords, match.Domains, match.Tags, match.WorkModes = present(match.Keywords...), present(match.Domains...), present(), []models.Envelope{}
+	match.Keywords, match.Domains, match.Tags, match.WorkModes = present(match.Keywords...), present(match.Domains...), present(), append([]models.Envelope{}, match.WorkModes...)
 	step := models.SkillStep{PhaseID: "implement", PrimarySkillID: "skill:own", SupportSkillIDs: present(), ExitGate: "done"}
 	own.Rules = []profile.Rule{{ID: "mine", Match: match, Route: profile.Route{WorkMode: models.Single, Tree: []models.SkillStep{step}}}}
 	u.save(place.Path, own.Text())

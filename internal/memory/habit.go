@@ -22,6 +22,8 @@ type habit struct {
 	except []string
 	modes  []models.Envelope
 	route  route
+	// phases is set if the habit is also to split such requests into these stages.
+	phases []models.Stage
 	target Target
 
 	// runs are those that the habit's rule would match, and supporters those among them that prove it.
@@ -51,7 +53,28 @@ func (m *miner) fit(t topic, skill string, runs []*sample) *habit {
 	if h.measure(reached); len(h.supporters) == 0 || t.family != nil && !m.holdsInEachDomain(h) {
 		return nil
 	}
+	h.phases = h.imposedPhases(runs)
 	return h
+}
+
+// imposedPhases is the stages that the user gives to requests on the topic, if they always give the same.
+// A rule with phases takes requests of every stage, so every run of the topic has a say.
+func (h *habit) imposedPhases(runs []*sample) []models.Stage {
+	stages := h.supporters[0].request.Stages
+	if len(stages) != len(h.route) || slices.ContainsFunc(stages, func(stage models.Stage) bool { return h.route[stage] == "" }) {
+		return nil
+	}
+	imposed := 0
+	for _, run := range runs {
+		if !overlap(run.Domains, h.except) && !slices.Equal(run.request.Stages, stages) {
+			return nil
+		}
+		imposed += oneIf(run.Imposed)
+	}
+	if 2*imposed <= len(runs) || len(slices.Compact(slices.Sorted(slices.Values(stages)))) < len(stages) {
+		return nil
+	}
+	return stages
 }
 
 // reach is the runs that the habit has to answer for.
@@ -161,7 +184,7 @@ func (m *miner) settledRoute(h *habit, runs []*sample) route {
 	return nil
 }
 
-// rule is the habit as a profile rule that supplies skills and leaves a request's phases alone.
+// rule is the habit as a profile rule that supplies skills, and leaves a request's phases alone unless they are part of the habit.
 func (h *habit) rule() profile.Rule {
 	name := h.topic.name()
 	rule := profile.Rule{
@@ -170,7 +193,11 @@ func (h *habit) rule() profile.Rule {
 	}
 	rule.Match.ExceptDomains = h.except
 	rule.Match.WorkModes = keep(models.Envelopes, func(mode models.Envelope) bool { return slices.Contains(h.modes, mode) })
-	for _, stage := range models.Stages {
+	stages := models.Stages
+	if h.phases != nil {
+		stages, rule.Route.WorkMode, rule.Match.WorkModes = h.phases, models.Phased, []models.Envelope{models.Single, models.Phased}
+	}
+	for _, stage := range stages {
 		if skill := h.route[stage]; skill != "" {
 			rule.Route.Tree = append(rule.Route.Tree, models.SkillStep{
 				PhaseID: string(stage), PrimarySkillID: skill, SupportSkillIDs: h.supports(stage), ExitGate: string(stage) + "-done",

@@ -1,10 +1,12 @@
 package memory
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/signalbox-mcp/signalbox/internal/profile"
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
@@ -145,6 +147,36 @@ func TestOneChosenRunAddsItsStage(t *testing.T) {
 	if u.expectRoutes(map[string]string{"changelog": "notes"}); u.routed("changelog", models.Review) != "" {
 		t.Error("one built-in choice added its stage")
 	}
+}
+
+func TestPhasesThatTheUserAlwaysGivesArePartOfTheHabit(t *testing.T) {
+	testFirst := func(imposed bool) func(*Run, *Assessment) {
+		return func(run *Run, _ *Assessment) {
+			check := run.Phases[0]
+			check.Stage, check.Primary = models.Verify, "skill:tester"
+			run.Envelope, run.Imposed, run.Phases = models.Phased, imposed, append([]Phase{check}, run.Phases...)
+		}
+	}
+	const skillsOnly = "implement with skill:sql, verify with skill:tester"
+	expectRoute := func(u *user, want string) {
+		t.Helper()
+		if got := u.theCandidate("").Route; got != want {
+			t.Errorf("got %s", got)
+		}
+	}
+	u := newUser(t, Reviewed)
+	u.repeat(3, "sql", "database", testFirst(false))
+	expectRoute(u, skillsOnly)
+
+	u = newUser(t, Reviewed)
+	u.repeat(3, "sql", "database", testFirst(true), aimedAt(ManagedWorkspace))
+	expectRoute(u, "run as phased, verify with skill:tester until verify-done, then implement with skill:sql until implement-done")
+	own := profile.PersonalPlace(u.dir, "own")
+	u.writeOwnRule(own, profile.Conditions{Domains: []string{"database"}, WorkModes: []models.Envelope{models.Single}})
+	u.theCandidate(Suppressed)
+	must(0, os.Remove(own.Path))
+	u.repeat(1, "docs", "database", inStage(models.Document), aimedAt(ManagedWorkspace))
+	expectRoute(u, skillsOnly)
 }
 
 func TestBuiltInChoicesAreNeverPinnedAgainstEachOther(t *testing.T) {

@@ -88,7 +88,7 @@ func (p *policy) target() Target {
 }
 
 func (s *session) shapeOf(run Run) shape {
-	sh := shape{Envelope: run.Envelope, Domains: labels(run.Domains), Tags: labels(run.Tags), Completed: run.Completed}
+	sh := shape{Envelope: run.Envelope, Domains: labels(run.Domains), Tags: labels(run.Tags), Completed: run.Completed, Imposed: run.Imposed}
 	for _, phase := range run.Phases[:min(len(run.Phases), models.MaxPhases)] {
 		kept := phaseShape{Stage: cmp.Or(phase.Stage, models.Implement), Source: phase.Source, UnknownSkill: phase.UnknownSkill, Gate: phase.Gate}
 		if profile.IsSkillID(phase.Primary) {

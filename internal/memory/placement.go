@@ -82,8 +82,13 @@ func (v *survey) conflicts(c *Candidate) []string {
 	for k, runs := range kindsOf(c.habit.runs) {
 		request, name := k.request, names[k.UserRule]
 		request.Objective = strings.Join(objective, ". ")
-		if match, matched := manual.Match(request); matched {
-			name = match.ProfileID + "/" + match.RuleID
+		if c.habit.phases != nil {
+			request.Stages = models.Stages
+		}
+		for _, request.Envelope = range c.rule.Match.WorkModes {
+			if match, matched := manual.Match(request); matched {
+				name = match.ProfileID + "/" + match.RuleID
+			}
 		}
 		if name != "" {
 			found[name], taken = true, taken+runs

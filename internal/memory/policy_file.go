@@ -2,6 +2,7 @@ package memory
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -62,8 +63,8 @@ func (f *policyFile) errorAt(at *token.Token, format string, args ...any) error 
 func (f *policyFile) document() (ast.Node, error) {
 	text := f.text
 	if filepath.Ext(f.path) == ".json" {
-		if err := json.Unmarshal([]byte(text), new(json.RawMessage)); err != nil {
-			return nil, fmt.Errorf("%s is not valid JSON: %w", f.path, err)
+		if err, broken := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), new(json.RawMessage))); broken {
+			return nil, fmt.Errorf("%s, line %d: not valid JSON: %w", f.path, 1+strings.Count(text[:max(err.Offset-1, 0)], "\n"), err)
 		}
 		text = strings.ReplaceAll(text, "\t", " ")
 	}

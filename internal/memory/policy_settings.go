@@ -10,6 +10,7 @@ import (
 	"github.com/goccy/go-yaml/ast"
 
 	"github.com/signalbox-mcp/signalbox/internal/profile"
+	"github.com/signalbox-mcp/signalbox/models"
 )
 
 // setting is one field of a policy file.
@@ -130,7 +131,7 @@ func oneOf[T comparable](values ...T) func(ast.Node) (T, error) {
 				return value, nil
 			}
 		}
-		return values[0], errors.New("must be " + strings.Join(names, " or "))
+		return values[0], fmt.Errorf("must be %s, not %q", strings.Join(names, " or "), models.Line(scalar(node), 60))
 	}
 }
 

@@ -59,7 +59,7 @@ func TestAnInvalidPolicyTurnsMemoryOffAndNamesTheCause(t *testing.T) {
 		strings.Repeat("#", 70_000):                                        "the limit is 64 KiB",
 		valid[strings.Index(valid, "\n"):]:                                 "schema_id is required",
 		policyText(profile.Workspace, Reviewed):                            "policy_id must be personal:NAME",
-		policyText(profile.Personal, "Reviewed"):                           "mode must be disabled or observe or reviewed or automatic",
+		policyText(profile.Personal, "Reviewed"):                           `mode must be disabled or observe or reviewed or automatic, not "Reviewed"`,
 		valid + "storage: {purge_on_disable: true}":                        "storage.purge_on_disable must be false",
 		valid + "storage: {max_observations: 100001}":                      "from 1 to 100000",
 		valid + "storage: {retention_days: 1.5}":                           "retention_days must be a number",

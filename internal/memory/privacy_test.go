@@ -94,7 +94,7 @@ func TestDigestsCanBeTurnedOff(t *testing.T) {
 func TestARunCanBeKeptOut(t *testing.T) {
 	u := newUser(t, Observe)
 	runs := u.repeat(1, "planned-out", "database", func(run *Run, _ *Assessment) { run.NoMemory = true })
-	runs = append(runs, u.repeat(1, "asked-out", "database", func(_ *Run, a *Assessment) { a.OneShot = Forget })...)
+	runs = append(runs, u.repeat(1, "asked-out", "database", func(_ *Run, a *Assessment) { a.OneShot = KeepOut })...)
 	runs = append(runs, u.repeat(1, "risky", "database", func(_ *Run, a *Assessment) { a.Risk = R3 })...)
 	runs = append(runs, u.run("early", "database"))
 	u.say(Feedback{Type: NoMemory}, runs[3])

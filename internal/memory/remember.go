@@ -35,7 +35,7 @@ type OneShot string
 // The wishes. RememberOnce counts as accepting the route.
 const (
 	RememberOnce OneShot = "remember-once"
-	Forget       OneShot = "no-memory"
+	KeepOut      OneShot = "no-memory"
 )
 
 // Assessment is what only the agent knows about an ended run. Every part is optional.
@@ -100,7 +100,7 @@ func (m *Memory) Remember(ctx context.Context, run Run, a Assessment) (Receipt, 
 	switch {
 	case run.NoMemory:
 		return notRecorded(RunKeptOut), nil
-	case a.OneShot == Forget:
+	case a.OneShot == KeepOut:
 		return notRecorded(RunKeptOut), s.keepOut(ctx, run)
 	case slices.Contains(s.ExcludedRisks, a.Risk):
 		return notRecorded(RiskExcluded), s.keepOut(ctx, run)

@@ -34,6 +34,7 @@ type shape struct {
 	Tags      []string        `json:"tags,omitempty"`
 	Completed bool            `json:"completed"`
 	Phases    []phaseShape    `json:"phases"`
+	Imposed   bool            `json:"phases_imposed,omitempty"`
 	// UserRule is the ruleKey of the user's own rule that matched the request, whose words are gone by the time of mining.
 	UserRule string `json:"user_rule,omitempty"`
 }

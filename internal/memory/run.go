@@ -15,8 +15,10 @@ type Run struct {
 	Envelope             models.Envelope
 	Domains, Tags        []string
 	Phases               []Phase
-	NoMemory             bool
-	Completed            bool
+	// Imposed says that the caller or a profile gave phases to a request whose wording has none.
+	Imposed   bool
+	NoMemory  bool
+	Completed bool
 	// EndedAt is zero while the run is open.
 	EndedAt time.Time
 }
@@ -53,6 +55,8 @@ func RunOf(entered []models.Phase) Run {
 		ID: plan.ID, Workspace: last.Site.Workspace, Objective: plan.Objective, NoMemory: plan.NoMemory,
 		Envelope: plan.Traits.Envelope, Domains: plan.Traits.Domains, Tags: plan.Traits.Tags, Completed: last.RunStatus == models.RunCompleted,
 	}
+	given := plan.Decision.Source == models.ByCaller || plan.Decision.Source == models.ByProfile
+	run.Imposed = given && len(plan.Phases) > 1 && plan.Signals.DistinctStages <= 1
 	if plan.Item != nil {
 		run.ID, run.GoalID = plan.ID+"/"+plan.Item.Key(), plan.ID
 	}

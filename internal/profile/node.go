@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -162,9 +163,10 @@ func (n node) boolean() bool {
 
 func (n node) integer(least, most int) int {
 	literal, _ := n.content().(hujson.Literal)
-	value, err := strconv.Atoi(string(literal))
-	if err != nil || value < least || value > most {
+	value, err := strconv.ParseFloat(string(literal), 64)
+	if err != nil || value != math.Trunc(value) || value < float64(least) || value > float64(most) {
 		n.fail("must be a whole number from %d to %d", least, most)
+		return 0
 	}
-	return value
+	return int(value)
 }

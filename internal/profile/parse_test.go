@@ -86,7 +86,7 @@ func TestASkillsOnlyRouteNamesItsStepsAfterStages(t *testing.T) {
 
 func TestDigestIsThatOfTheCanonicalDocument(t *testing.T) {
 	want := models.DigestOf(must(jsonschema.UnmarshalJSON(strings.NewReader(sample()))))
-	for _, text := range []string{sample(), strings.Replace(sample(), "{", `{"$schema": "schema.json",`, 1)} {
+	for _, text := range []string{sample(), strings.Replace(sample(), "{", `{"$schema": "schema.json",`, 1), strings.Replace(sample(), `"priority": 10`, `"priority": 10.0`, 1)} {
 		if got := must(parseText(text)).Digest(); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}

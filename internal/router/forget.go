@@ -23,7 +23,7 @@ type Forgotten struct {
 	RunID string `json:"forgotten"`
 }
 
-// Forget deletes a run, open or closed: its workflows with all their history, its rows and its check logs.
+// Forget deletes a run, open or closed: its workflows with all their history, its rows, its check logs and its observations.
 // It is for people: no tool reaches it.
 func (s *Service) Forget(ctx context.Context, caller Caller, runID string) (Forgotten, error) {
 	return do(ctx, s, caller, 0, func(c *call) (Forgotten, error) { return Forgotten{runID}, c.forget(runID) })
@@ -62,7 +62,7 @@ func (c *call) forget(runID string) error {
 	}
 	// The rows go last: until then, forgetting again finds whatever is left.
 	c.runs.Remove(runID)
-	return errors.Join(checks.ForgetLogs(c.dir, runID), c.ledger().Forget(runID), c.store.Forget(c.ctx, runID))
+	return errors.Join(checks.ForgetLogs(c.dir, runID), c.ledger().Forget(runID), c.memory().Forget(c.ctx, append(ids, runID)), c.store.Forget(c.ctx, runID))
 }
 
 // deleteWorkflow ends a workflow and deletes it with every earlier run that it continued from.
