@@ -1,9 +1,12 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"testing"
+
+	"go.temporal.io/sdk/client"
 )
 
 func workItem(id string, dependsOn ...string) obj {
@@ -104,6 +107,9 @@ func TestAGoalWithoutAGraphIsNoDeadEnd(t *testing.T) {
 	a.call("plan_work", obj{"objective": "Retire v1\n- [x] warn\n- [ ] move consumers\n- [ ] delete it", "requested_work_mode": "managed-goal"}).
 		want("progress", obj{"total": 3, "completed": 1, "active": 0, "failed": 0}, "work_item.objective", "move consumers")
 
+	a.call("plan_work", obj{"objective": "- [ ] Cart (depends on Checkout)\n- [ ] Checkout (depends on Cart)", "requested_work_mode": "managed-goal"}).
+		want("status", "decomposition-required").mentions("cart -> checkout -> cart")
+
 	w.write("tasks.md", "# Shop\r\n\r\n## Beta\r\n- [x] Schema\r\n- [ ] Checkout (depends on Cart)\r\n- [ ] Cart\r\n")
 	fromFile := w.json("plan", "--file", "tasks.md").want("work_item.objective", "Cart")
 	w.json("status", fromFile.runID()).want("milestones.0.milestone", "Beta", "milestones.0.completed", 1)
@@ -183,4 +189,36 @@ func TestAnItemInAnotherRepositoryGetsItsSkills(t *testing.T) {
 	w.eventually("the item to end", func() bool {
 		return w.json("status", goal.runID(), "--item", "api").get("phases.0.status") == "skipped"
 	})
+}
+
+func TestAnAgentThatForgotItsNameIsRemindedOfIt(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	a, other := w.agent(), w.agent()
+	goal := a.planGoal(workItem("api"), workItem("web"))
+	a.claimIn(goal, "first").want("notice", nil)
+	other.claimIn(goal, "second").want("notice", nil)
+	contains(t, a.call("get_next_work", nil).want("work_item", nil).str("notice"), `Claimed: api by "first".`)
+	other.Kill()
+	contains(t, w.agent().call("get_next_work", nil).str("notice"), `Claimed: web by "second".`)
+}
+
+func TestACancelledOrTerminatedGoalLeavesNothingActive(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	a := w.agent()
+	for _, end := range []func(runID string){
+		func(runID string) { w.cli("cancel", runID) },
+		func(runID string) {
+			w.temporal(func(ctx context.Context, c client.Client) error { return c.TerminateWorkflow(ctx, runID, "", "") })
+		},
+	} {
+		goal := a.planGoal(obj{"id": "api", "objective": threePhases}, workItem("web"))
+		a.pass(a.claimIn(goal, "one"))
+		end(goal.runID())
+		a.claimIn(goal, "one").want("run_status", "cancelled", "work_item", nil)
+		w.json("status", goal.runID()).
+			want("progress.active", 0, "work_items.0.status", "pending", "work_items.0.claimant", nil, "work_items.1.status", "pending")
+		w.awaitWorkflowCount(stillOpen, 0)
+	}
 }

@@ -186,9 +186,14 @@ func (g *Goal) completeIfDone() {
 	}
 }
 
-// Cancel ends the goal.
-func (g *Goal) Cancel(reason string, now time.Time) {
+// Cancel ends the goal and every claim. It returns the items that were active, and the workflows to stop.
+func (g *Goal) Cancel(reason string, now time.Time) (released []*Item, children []string) {
 	g.Status, g.Reason, g.UpdatedAt = RunCancelled, reason, now
+	for _, item := range g.schedule().active {
+		released, children = append(released, item), append(children, item.WorkflowID)
+		item.ItemState = ItemState{Status: ItemPending, Attempts: item.Attempts}
+	}
+	return released, children
 }
 
 // Refuse notes a signal that changed nothing.

@@ -11,6 +11,8 @@ import (
 // shownOffers is how many ready items an outlook lists, so that a claimant who loses a race has others to try.
 const shownOffers = 8
 
+const shownHoldings = 32
+
 // Offer is an item that may be claimed now.
 type Offer struct {
 	Attempt Attempt `json:"attempt"`
@@ -32,7 +34,9 @@ type Outlook struct {
 	Status   RunStatus `json:"run_status"`
 	Revision int       `json:"plan_revision"`
 	// Held is the visitor's own item; for a visitor with no name, those taken up without one.
-	Held   []Holding `json:"held,omitempty"`
+	Held []Holding `json:"held,omitempty"`
+	// Named is for a visitor with no name, which may have forgotten it: what is claimed by name on its machine.
+	Named  []Holding `json:"named,omitempty"`
 	Offers []Offer   `json:"offers,omitempty"`
 	// Lost is an item of the visitor's that went to another.
 	Lost      string           `json:"lost,omitempty"`
@@ -137,10 +141,14 @@ func (g *Goal) Outlook(visitor Holder) Outlook {
 	outlook := Outlook{Status: g.Status, Revision: g.Revision().Number, Progress: s.progress}
 	if g.Status == RunRunning {
 		for _, item := range s.active {
-			if item.Holder.same(visitor) && len(outlook.Held) < 4*shownOffers {
-				outlook.Held = append(outlook.Held, Holding{Attempt{ID: item.ID, Number: item.Attempts}, item.Holder})
+			switch held := (Holding{Attempt{ID: item.ID, Number: item.Attempts}, item.Holder}); {
+			case item.Holder.same(visitor):
+				outlook.Held = append(outlook.Held, held)
+			case visitor.Claimant == "" && visitor.Machine == item.Holder.Machine:
+				outlook.Named = append(outlook.Named, held)
 			}
 		}
+		outlook.Held, outlook.Named = outlook.Held[:min(len(outlook.Held), shownHoldings)], outlook.Named[:min(len(outlook.Named), shownHoldings)]
 		for _, item := range s.ready(func(*Item) bool { return false }) {
 			outlook.Offers = append(outlook.Offers, s.offer(item))
 		}
@@ -192,7 +200,7 @@ func (g *Goal) Shown() []ItemStatus {
 	statuses := make([]ItemStatus, len(g.Items))
 	for i := range g.Items {
 		statuses[i] = g.Items[i].Status
-		if statuses[i] == ItemPending && s.unblocked(&g.Items[i]) {
+		if g.Status == RunRunning && statuses[i] == ItemPending && s.unblocked(&g.Items[i]) {
 			statuses[i] = ItemReady
 		}
 	}

@@ -121,13 +121,11 @@ func (f *goalFlow) cancel(ctx workflow.Context, reason string) (struct{}, error)
 		if err := f.goal.CheckOpen(); err != nil {
 			return err
 		}
-		f.goal.Cancel(reason, workflow.Now(ctx))
-		for _, item := range f.goal.Items {
-			if item.Status == models.ItemActive {
-				f.stopChild(item.WorkflowID)
-			}
+		released, children := f.goal.Cancel(reason, workflow.Now(ctx))
+		for _, child := range children {
+			f.stopChild(child)
 		}
-		f.record(ctx, nil)
+		f.record(ctx, nil, released...)
 		return nil
 	})
 }

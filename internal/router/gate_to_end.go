@@ -1,6 +1,7 @@
 package router
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/signalbox-mcp/signalbox/models"
@@ -17,7 +18,7 @@ func (s *Service) GateToEnd(ctx context.Context, caller Caller, args models.Gate
 		case len(next.Runs) > 0:
 			return GateResult{}, models.Refuse(models.InvalidArguments, "this workspace has no single live run").Try("Name one of those in: signalbox status")
 		case next.WorkItem == nil:
-			return GateResult{}, models.Refuse(models.TransitionNotAllowed, "there is no phase to gate").Try("See where things stand with: signalbox status")
+			return GateResult{}, models.Refuse(models.TransitionNotAllowed, "there is no phase to gate").Try("%s", cmp.Or(next.Notice, "See where things stand with: signalbox status"))
 		}
 		args.RunID, args.PhaseID = next.RunID, next.WorkItem.PhaseID
 	}

@@ -27,7 +27,7 @@ func ItemsOf(list checklist.List) []models.ItemSpec {
 }
 
 // impliedItems is the graph that a goal without work_items already holds: named phases in a chain, or its objective's list.
-func impliedItems(run models.Run, args PlanArgs) []models.ItemSpec {
+func impliedItems(run models.Run, args PlanArgs) ([]models.ItemSpec, error) {
 	var items []models.ItemSpec
 	if len(args.Phases) > 0 || run.Decision.Source == models.ByProfile {
 		for i, phase := range run.Phases {
@@ -37,19 +37,21 @@ func impliedItems(run models.Run, args PlanArgs) []models.ItemSpec {
 			}
 			items = append(items, item)
 		}
-		return items
+		return items, nil
 	}
-	// A list that cannot be read as a graph is left to the agent, like prose.
-	if list, err := checklist.Parse(run.Objective); err == nil && len(list.Items) > 1 {
-		return ItemsOf(list)
+	list, err := checklist.Parse(run.Objective)
+	if len(list.Items) < 2 {
+		return nil, err
 	}
-	return nil
+	return ItemsOf(list), nil
 }
 
 func (c *call) createGoal(run models.Run, _ models.Site, args PlanArgs, created *bool) (PlanResult, error) {
+	// An objective's list that makes no graph is left to the agent, like prose, with the reason.
+	var unusable error
 	items := args.WorkItems
 	if len(items) == 0 {
-		items = impliedItems(run, args)
+		items, unusable = impliedItems(run, args)
 	}
 	run.Phases = nil
 	origin := c.caller.origin(args.Common)
@@ -65,6 +67,8 @@ func (c *call) createGoal(run models.Run, _ models.Site, args PlanArgs, created 
 			goal.Backup, texts = revised.Backup, stored
 		case len(args.WorkItems) > 0:
 			return PlanResult{}, err
+		default:
+			unusable = err
 		}
 	}
 	if err := c.checkItemRoots(run, args.WorkItems); err != nil {
@@ -85,7 +89,11 @@ func (c *call) createGoal(run models.Run, _ models.Site, args PlanArgs, created 
 	if err != nil {
 		return PlanResult{}, err
 	}
-	return c.goalPlanned(run, origin, outlook, NextTool), nil
+	result := c.goalPlanned(run, origin, outlook, NextTool)
+	if unusable != nil && result.Status == DecompositionRequired {
+		result.Notice = "The objective's own list was not used: " + unusable.Error()
+	}
+	return result, nil
 }
 
 func (c *call) startGoal(goal *models.Goal) error {

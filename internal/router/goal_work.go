@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	enumspb "go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
 
 	"github.com/signalbox-mcp/signalbox/internal/store"
 	"github.com/signalbox-mcp/signalbox/models"
@@ -58,8 +60,7 @@ func onGoal[T any](c *call, run models.Run, send func() (T, error), ended func(*
 		case fate == enumspb.WORKFLOW_EXECUTION_STATUS_UNSPECIFIED:
 			err = c.startGoal(goal) // its planner died before starting it
 		case cutOff(fate):
-			goal.Cancel(cutOffReason, time.Now())
-			err = c.store.SaveGoal(c.ctx, store.WholeGoal(goal))
+			err = c.closeCutOffGoal(goal)
 		case fate != enumspb.WORKFLOW_EXECUTION_STATUS_RUNNING:
 			err = fmt.Errorf("the workflow of goal %s is %s, but its projection is open", run.ID, fate)
 		}
@@ -67,6 +68,17 @@ func onGoal[T any](c *call, run models.Run, send func() (T, error), ended func(*
 			return none, err
 		}
 	}
+}
+
+// closeCutOffGoal does what a terminated goal could not: its children would stay open for ever.
+func (c *call) closeCutOffGoal(goal *models.Goal) error {
+	_, children := goal.Cancel(cutOffReason, time.Now())
+	for _, child := range children {
+		if err := c.client.CancelWorkflow(c.ctx, child, ""); err != nil && !is[*serviceerror.NotFound](err) {
+			return err
+		}
+	}
+	return c.store.SaveGoal(c.ctx, store.WholeGoal(goal))
 }
 
 // outlook looks at a goal without renewing anything.
@@ -157,9 +169,28 @@ func (c *call) goalWork(run models.Run, origin models.Origin, visit workflows.Vi
 	}
 }
 
-// mayResume reports whether a held item is the caller's: by name, or taken up without one in this window or one that has gone.
+// mayResume reports whether a held item is the caller's: by name, or taken up without one where the caller may have been.
 func (c *call) mayResume(held models.Holding) bool {
-	return held.Holder.Claimant != "" || held.Holder.Window == c.caller.Window || !windowIsOpen(held.Holder.Window)
+	return held.Holder.Claimant != "" || c.mayHaveBeenIn(held.Holder.Window)
+}
+
+func (c *call) mayHaveBeenIn(window string) bool {
+	return window == c.caller.Window || !windowIsOpen(window)
+}
+
+// claimsNotice reminds an agent with an empty context of the names that it may have claimed under.
+// It cannot simply be given the item: the subagents of one window all look alike.
+func (c *call) claimsNotice(outlook models.Outlook) string {
+	var claims []string
+	for _, held := range outlook.Named {
+		if c.mayHaveBeenIn(held.Holder.Window) {
+			claims = append(claims, fmt.Sprintf("%s by %q", held.Attempt.ID, held.Holder.Claimant))
+		}
+	}
+	if len(claims) == 0 {
+		return ""
+	}
+	return "Claimed: " + models.Clip(strings.Join(claims, ", "), 1000) + ". If one of these claimants is you, ask again with that claimant to resume."
 }
 
 // takeUp readies a goal's item for a command: it renews the lease, or claims an item that was only offered.

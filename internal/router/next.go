@@ -201,7 +201,7 @@ func (c *call) goalStanding(run models.Run, args NextArgs, deadline time.Time, r
 	if err != nil {
 		return nil, err
 	}
-	result.RunStatus, result.GoalStanding = outlook.Status, standingOf(outlook)
+	result.RunStatus, result.GoalStanding, result.Notice = outlook.Status, standingOf(outlook), c.claimsNotice(outlook)
 	if result.LostWorkItemID = cmp.Or(outlook.Lost, result.LostWorkItemID); result.LostWorkItemID != "" {
 		result.Notice = fmt.Sprintf("Your lease ran out and work item %s went to another claimant; stop working on it.", result.LostWorkItemID)
 	}
