@@ -87,8 +87,11 @@ func (c *clause) has(option string) bool {
 }
 
 func (c *clause) negated() bool {
-	if c.force == silent {
+	switch c.force {
+	case silent:
 		return c.negatedFrom < c.End
+	case bare:
+		return c.negatedFrom < c.verb.End
 	}
 	return c.negatedFrom <= c.verb.Start
 }

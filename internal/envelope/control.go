@@ -7,12 +7,8 @@ import (
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
-// asksForStatus reports whether the request only asks about work under way.
-// Mistaking work for a question would drop it, so any order rules this out.
-func (r *request) asksForStatus(describesGoal bool) bool {
-	if r.givesOrders() || describesGoal && len(r.clauses) > 2 && !strings.ContainsAny(r.objective, "?？") {
-		return false
-	}
+// statusCues weighs the words that ask about work under way.
+func (r *request) statusCues() cues {
 	var found cues
 	for _, c := range r.clauses {
 		span := c.Span
@@ -23,35 +19,24 @@ func (r *request) asksForStatus(describesGoal bool) bool {
 			}
 		}
 	}
-	weight := found.total()
-	if !slices.ContainsFunc(found, func(c cue) bool { return c.weight() >= decisive }) {
-		weight = min(weight, decisive/2) // hints never add up to a decision without the wording
-	}
-	if weight+min(r.lean(towardsControl), r.mostLean()) < decisive {
+	return found
+}
+
+// shortBytes is the size of a request too short to say what it is about.
+const shortBytes = 40
+
+// mayAskForStatus bounds the weights, since mistaking work for a question would drop it.
+// Any order rules it out, and the more a request says, the more a cue must back it.
+func (r *request) mayAskForStatus(found cues) bool {
+	size := len(r.objective)
+	switch {
+	case r.givesOrders():
 		return false
+	case r.isQuestion():
+		return size <= 2*shortBytes || size <= 4*shortBytes && found.total() > 0 || found.total() >= decisive
 	}
-	r.evidence = nil
-	for _, c := range found {
-		if c.weight() > 0 {
-			r.note(c.Name, c.Start, c.End)
-		}
-	}
-	r.noteWording("status-wording", towardsControl)
-	return true
+	return size <= shortBytes || size <= 3*shortBytes && found.total() >= decisive
 }
-
-// mostLean bounds what wording may add: the more a request says, the more a pattern must back it.
-func (r *request) mostLean() int {
-	switch size := len(r.objective); {
-	case size <= 2*shortBytes && r.isQuestion() && !slices.ContainsFunc(r.wording, isTechnical):
-		return decisive
-	case size <= shortBytes, size <= 4*shortBytes && r.isQuestion():
-		return decisive / 2
-	}
-	return 0
-}
-
-func isTechnical(feature string) bool { return strings.HasPrefix(feature, "@technical.") }
 
 func (r *request) isQuestion() bool {
 	return strings.ContainsAny(r.objective, "?？") || slices.ContainsFunc(r.clauses, func(c clause) bool {

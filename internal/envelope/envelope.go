@@ -80,33 +80,37 @@ type request struct {
 	clauses   []clause
 	// mentions and sides are the domain and layer words, in order.
 	mentions, sides []phrase.Match
-	// wording is the features that wording.go weighs.
-	wording  []string
-	weights  map[string]leaning
-	evidence []Evidence
+	weights         weights
+	evidence        []Evidence
 }
 
 // Analyze classifies an objective. Its cost is linear in the objective's length.
 func Analyze(objective string) Analysis {
-	return analyze(objective, loadWording())
+	return analyze(objective, loadWeights())
 }
 
-func analyze(objective string, weights map[string]leaning) Analysis {
+func analyze(objective string, w weights) Analysis {
 	r := read(objective)
-	r.weights = weights
+	r.weights = w
 	steps := r.steps()
 	a := Analysis{Envelope: models.Single, Domains: rankDomains(r.mentions)}
-	r.wording = r.features(steps)
-	goal := r.goalCues()
-	isGoal := goal.total()+r.goalLean()-r.doubt(steps) >= decisive
+	goal, status := r.goalCues(), r.statusCues()
+	wording := r.requestFeatures(goal, status)
 	a.Phases = r.phases(steps, a.Domains)
 	a.Signals = models.Signals{DistinctStages: distinctStages(a.Phases), DependencyEdges: len(a.Phases) - 1}
 	switch {
-	case r.asksForStatus(isGoal):
+	case r.mayAskForStatus(status) && w.sum(wording)[towardsControl] > 0:
+		r.evidence = nil
+		r.noteCues(status)
+		r.noteWording("status-wording", wording, towardsControl)
 		a.Control, a.ReasonCodes = true, []string{"status-or-side-question"}
 		a.Phases, a.Signals = r.phases(nil, a.Domains), models.Signals{}
-	case isGoal:
+	case r.isGoal(goal, wording):
 		a.Envelope, a.ReasonCodes = models.ManagedGoal, r.reportGoal(goal, &a.Signals)
+		if goal.total() < decisive {
+			a.ReasonCodes = append(a.ReasonCodes, "long-work-wording")
+			r.noteWording("long-work-wording", wording, towardsGoal)
+		}
 	case a.Signals.DistinctStages > 1:
 		a.Envelope, a.ReasonCodes = models.Phased, []string{"multiple-distinct-stages"}
 	case len(a.Phases) > 1:

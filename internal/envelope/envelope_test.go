@@ -180,7 +180,7 @@ func BenchmarkFirstCall(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		compileVocabulary()
-		parseWording()
+		parseWeights(weightsFile)
 	}
 }
 

@@ -9,8 +9,12 @@ import (
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
-// decisive is the weight from which cues decide, in goals.txt and control.txt alike.
-const decisive = 4
+const (
+	// decisive is the weight of cues that would settle the matter in most requests, in goals.txt and control.txt alike.
+	decisive = 4
+	// outright is the weight of a cue that makes a goal without the learned weights.
+	outright = 7
+)
 
 // The signals of a managed goal, which are also headings of goals.txt and reason codes.
 const (
@@ -65,27 +69,37 @@ func (cs cues) total() int {
 	return total
 }
 
-// goalLean lets wording add weight only when it speaks of a goal in several
-// ways, such as time, breadth and order. Length alone must not make a goal.
-func (r *request) goalLean() int {
+// isOutright is true when the request says in so many words that it is a goal, and nothing speaks against it.
+func (cs cues) isOutright() bool {
+	return slices.ContainsFunc(cs, func(c cue) bool { return c.weight() >= outright }) && cs.total() >= outright
+}
+
+// goalCost is the log-odds, in hundredths, that a goal must pass. Like turnCost, it favours the lighter envelope.
+const goalCost = 50
+
+// isGoal bounds the weights: a request with no cue and no word of a goal is none.
+func (r *request) isGoal(found cues, wording []string) bool {
+	return found.isOutright() || r.weights.sum(wording)[towardsGoal] > goalCost && (found.total() > 0 || kindsOfGoalWord(wording) > 0)
+}
+
+// kindsOfGoalWord counts the ways in which a request speaks of a goal, such as time, breadth and order.
+func kindsOfGoalWord(wording []string) int {
 	kinds := 0
-	for _, feature := range r.wording {
+	for _, feature := range wording {
 		if strings.HasPrefix(feature, "@goal.") {
 			kinds++
 		}
 	}
-	return min(r.lean(towardsGoal), max(0, kinds-1)*decisive/2)
+	return kinds
 }
 
-// doubt is the weight against a goal when the request only asks about one, or for a plan of one.
-func (r *request) doubt(steps []step) int {
-	if len(steps) == 0 && r.likelyStage() == models.Investigate && r.isQuestion() {
-		return decisive
+// noteCues records the cues that speak for an answer.
+func (r *request) noteCues(found cues) {
+	for _, c := range found {
+		if c.weight() > 0 {
+			r.note(c.Name, c.Start, c.End)
+		}
 	}
-	if len(steps) > 0 && !slices.ContainsFunc(steps, func(s step) bool { return s.stage != models.Design }) {
-		return decisive
-	}
-	return 0
 }
 
 // goalCues weighs the words that speak of long, wide or branching work.
@@ -114,7 +128,6 @@ func (r *request) reportGoal(found cues, signals *models.Signals) []string {
 		if c.weight() <= 0 {
 			continue
 		}
-		r.note(c.Name, c.Start, c.End)
 		if !slices.Contains(codes, c.Name) {
 			codes = append(codes, c.Name)
 		}
@@ -122,10 +135,7 @@ func (r *request) reportGoal(found cues, signals *models.Signals) []string {
 			edges = max(edges, len(c.words))
 		}
 	}
-	if found.total() < decisive {
-		codes = append(codes, "long-work-wording")
-		r.noteWording("long-work-wording", towardsGoal)
-	}
+	r.noteCues(found)
 	signals.Resumable = slices.Contains(codes, resumable)
 	signals.CrossRepository = slices.Contains(codes, crossRepository)
 	signals.Milestones = slices.Contains(codes, milestones)

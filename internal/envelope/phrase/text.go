@@ -1,7 +1,6 @@
 package phrase
 
 import (
-	"iter"
 	"slices"
 	"strings"
 )
@@ -83,28 +82,26 @@ func (t *Text) Hide(start, end int) {
 	}
 }
 
-// Terms yields each folded word, each pair of words, each shape and the name of each word list that the text uses.
-func (t *Text) Terms() iter.Seq[string] {
-	return func(yield func(string) bool) {
-		var terms []string
-		for at, token := range t.Tokens[:t.Len()] {
-			if token.hidden {
-				continue
-			}
-			terms = append(terms[:0], t.folded[token.from:token.to], token.shape)
-			if next := t.Tokens[at+1]; next.Opens == Nothing && !next.hidden {
-				terms = append(terms, t.folded[token.from:next.to])
-			}
-			for _, hit := range t.hitsAt(at) {
-				terms = append(terms, t.grammar.names[hit.class])
-			}
-			for _, term := range terms {
-				if term != "" && !yield(term) {
-					return
-				}
-			}
+// AppendTerms adds what stands at a token: its folded word, its shape, the pair that it
+// makes with the next token before end, and the name of each word list that starts there.
+func (t *Text) AppendTerms(terms []string, at, end int) []string {
+	token := &t.Tokens[at]
+	if token.hidden {
+		return terms
+	}
+	terms = append(terms, t.folded[token.from:token.to])
+	if token.shape != "" {
+		terms = append(terms, token.shape)
+	}
+	if next := &t.Tokens[at+1]; at+1 < end && !next.hidden {
+		terms = append(terms, t.folded[token.from:next.to])
+	}
+	for _, hit := range t.hitsAt(at) {
+		if name := t.grammar.names[hit.class]; name != "" {
+			terms = append(terms, name)
 		}
 	}
+	return terms
 }
 
 // lookUp records the phrases that start at a token, longest first.

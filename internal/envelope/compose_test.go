@@ -1,0 +1,55 @@
+package envelope
+
+import (
+	"math/rand/v2"
+	"os"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/signalbox-mcp/signalbox/models"
+)
+
+// composeExamples makes more requests from the model-labelled clauses of clauses.tsv, each with the stages of one
+// of the given examples. Besides the stages, the file has "context" that comes before an order and "detail" that follows it.
+func composeExamples(t testing.TB, examples []example) []example {
+	t.Helper()
+	data, err := os.ReadFile("testdata/clauses.tsv")
+	if err != nil {
+		t.Fatal(err)
+	}
+	languages := [2]map[models.Stage][]string{
+		{"joint": {" and ", ", then ", ". ", ", and ", ", ", ". Then ", " and then "}, "stop": {". ", ", ", ". "}},
+		{"joint": {"，", "，", "，然後", "，再", "。", "，並"}, "stop": {"，", "，", "。"}},
+	}
+	for line := range strings.Lines(string(data)) {
+		kind, words, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		language := languages[count(utf8.RuneCountInString(words) < len(words))]
+		language[models.Stage(kind)] = append(language[models.Stage(kind)], words)
+	}
+	random := rand.New(rand.NewPCG(3, 4))
+	var composed []example
+	for len(composed) < 6000 {
+		e, language := examples[random.IntN(len(examples))], languages[random.IntN(5)%2]
+		pick := func(kind models.Stage) string { return language[kind][random.IntN(len(language[kind]))] }
+		stages, other := e.Stages, models.Stages[random.IntN(len(models.Stages))]
+		if e.Envelope == "single" {
+			stages = [][]models.Stage{{models.Implement}, {models.Implement, models.Implement}, {models.Implement, models.Implement, models.Implement}, {other}, {other, other}}[random.IntN(5)]
+		} else if len(stages) < 2 {
+			continue
+		}
+		e.Objective, e.composed = "", true
+		for random.IntN(2) == 0 {
+			e.Objective += pick("context") + pick("stop")
+		}
+		e.Objective += pick(stages[0])
+		for _, stage := range stages[1:] {
+			e.Objective += pick("joint") + pick(stage)
+		}
+		for random.IntN(5) < 2 {
+			e.Objective += pick("stop") + pick("detail")
+		}
+		composed = append(composed, e)
+	}
+	return composed
+}
