@@ -107,6 +107,16 @@ func TestMemoryIsOffWithoutAPersonalPolicy(t *testing.T) {
 	}
 }
 
+func TestASkillOnlyInstallExplainsMemoryAndClaimsNone(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.cli("install", "claude", "--skill-only")
+	text, err := os.ReadFile(filepath.Join(w.home, ".claude", "skills", "signalbox", "SKILL.md"))
+	if contains(t, string(text), "no memory", "signalbox memory enable"); err != nil || strings.Contains(string(text), "remember_workflow") {
+		t.Errorf("got %v: %s", err, text)
+	}
+}
+
 func TestMemoryLearnsACorrectionAndRollsItBack(t *testing.T) {
 	w := reviewingWorld(t)
 	a := w.agent()

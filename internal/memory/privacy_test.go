@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"go/build"
 	"maps"
 	"os"
 	"path/filepath"
@@ -69,6 +70,16 @@ func TestNoTextOfARunIsStoredOrExported(t *testing.T) {
 	}
 	if u.stores(marker) || strings.Contains(string(models.JSON(must(u.Export(u.ctx)))), marker) {
 		t.Error("the marker was kept")
+	}
+}
+
+func TestMemoryReachesNeitherTheNetworkNorTheDatabaseOfRuns(t *testing.T) {
+	for _, folder := range []string{".", "../profile"} {
+		for _, path := range must(build.ImportDir(folder, 0)).Imports {
+			if strings.HasPrefix(path, "net") || strings.HasPrefix(path, "go.temporal.io") || path == "os/exec" || strings.HasSuffix(path, "/internal/store") {
+				t.Errorf("%s imports %s", folder, path)
+			}
+		}
 	}
 }
 
