@@ -41,7 +41,7 @@ linters:
           deny:
             - {pkg: github.com/signalbox-mcp/signalbox/mcpserver, desc: only commands serve MCP}
             - {pkg: github.com/signalbox-mcp/signalbox/worker, desc: only commands start the worker}
-            - {pkg: github.com/signalbox-mcp/signalbox/internal/board, desc: only commands serve the board}
+            - {pkg: github.com/signalbox-mcp/signalbox/internal/board$, desc: only commands serve the board}
             - {pkg: github.com/signalbox-mcp/signalbox/internal/engine, desc: linking the server is slow and only commands need it}
         only-the-edges-import-the-router:
           files: ["$all", "!**/cmd/signalbox/*.go", "!**/mcpserver/*.go", "!**/internal/board/*.go", "!**/bench/**", "!$test"]

@@ -71,7 +71,7 @@ func BenchmarkBoard(b *testing.B) {
 		timed("phases", 3*times, func() boardPage { return board.get(run.boardLink()) })
 		timed("inbox", 3*times, func() boardPage { return board.get("inbox") })
 		timed("goal", 200*times, func() boardPage { return board.get(goal.boardLink()) })
-		shown := board.get("")
+		shown := board.settled(w)
 		timed("quiet-poll", 1000*times, func() boardPage {
 			page := board.poll("", shown)
 			if page.status == http.StatusOK {

@@ -69,6 +69,15 @@ func (v boardVisitor) poll(link string, shown boardPage) boardPage {
 	return v.send(http.MethodGet, link, nil, http.Header{"If-None-Match": {shown.header.Get("ETag")}})
 }
 
+// settled is the first page, once a poll has found nothing new.
+func (v boardVisitor) settled(w *world) (shown boardPage) {
+	w.eventually("a poll to find nothing new", func() bool {
+		shown = v.get("")
+		return v.poll("", shown).status == http.StatusNotModified
+	})
+	return shown
+}
+
 func (v boardVisitor) decide(link string, form url.Values, action string) boardPage {
 	v.t.Helper()
 	form.Set("action", action)
@@ -266,11 +275,7 @@ func TestTheBoardIsDrawnAgainOnlyAfterAChange(t *testing.T) {
 	w := newWorld(t)
 	a, board := w.agent(), w.visitBoard()
 	plan := a.plan("Fix the typo")
-	var shown boardPage
-	w.eventually("a poll to find nothing new", func() bool {
-		shown = board.get("")
-		return board.poll("", shown).status == http.StatusNotModified
-	})
+	shown := board.settled(w)
 	a.pass(plan)
 	board.poll("", shown).says(200, "Completed")
 }

@@ -39,7 +39,7 @@ function show(html) {
   document.title = page.title;
   morph(document.getElementById("tabs"), page.getElementById("tabs"));
   morph(main, fresh);
-  if (decisionPlaces().some((place) => !before.includes(place))) movedAt = Date.now();
+  if (before.length > 0 && decisionPlaces().some((place) => !before.includes(place))) movedAt = Date.now();
   if (document.activeElement !== focused) (focused.isConnected ? focused : document.getElementById(focused.id))?.focus({ preventScroll: true });
   light();
 }
