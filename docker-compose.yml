@@ -9,6 +9,8 @@ x-admin-job: &admin-job
 services:
   postgres:
     image: postgres:16
+    # Temporal's own pools can fill most of the default 100.
+    command: [postgres, -c, max_connections=300]
     restart: unless-stopped
     environment:
       POSTGRES_USER: signalbox

@@ -203,9 +203,9 @@ func TestDoctorNamesWhatIsWrong(t *testing.T) {
 	w.write(".signalbox/profile.json", "{")
 	out, err := w.try("doctor")
 	contains(t, out, "workspace failed", "profile.json")
-	w.configure("temporal: {adress: x}")
+	w.configure("temporal: {host: x}")
 	out, settingsErr := w.try("doctor")
-	contains(t, out, "settings failed", "adress")
+	contains(t, out, "settings failed", `unknown field "host"`)
 	if err == nil || settingsErr == nil {
 		t.Error("doctor exited with 0")
 	}

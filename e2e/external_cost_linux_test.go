@@ -53,7 +53,8 @@ func measureCost(b *testing.B, team bool, work func(a *agent, n int)) {
 	var server *devServer
 	var shared string
 	if team {
-		server, shared = startDevServer(b), startPostgres(b).url
+		server = startDevServer(b, "--dynamic-config-value", "history.transferProcessorMaxPollRPS=100000")
+		shared = startPostgres(b).url
 	}
 	w := newWorld(b)
 	w.addUsualSkills()

@@ -39,14 +39,15 @@ func runServer(t testing.TB, cmd *exec.Cmd) (stop func()) {
 
 // devServer is a stock temporal server start-dev.
 type devServer struct {
-	host *world
-	port string
-	pid  int
-	stop func()
+	host  *world
+	port  string
+	flags []string
+	pid   int
+	stop  func()
 }
 
-func startDevServer(t testing.TB) *devServer {
-	s := &devServer{host: newWorld(t), port: freeLoopbackPort(t)}
+func startDevServer(t testing.TB, flags ...string) *devServer {
+	s := &devServer{host: newWorld(t), port: freeLoopbackPort(t), flags: flags}
 	s.start()
 	return s
 }
@@ -58,6 +59,7 @@ func (s *devServer) remoteAddress() string { return "0.0.0.0:" + s.port }
 
 func (s *devServer) start() {
 	cmd := s.host.command("temporal", "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", s.port, "--db-filename", "temporal.db", "--namespace", "other")
+	cmd.Args = append(cmd.Args, s.flags...)
 	cmd.Env = append(cmd.Env, "TEMPORAL_VERSION_CHECK_DISABLED=1")
 	s.stop = runServer(s.host.t, cmd)
 	s.pid = cmd.Process.Pid

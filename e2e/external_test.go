@@ -72,12 +72,12 @@ func TestExternalPayloadsAreEncryptedAndTheUIStillShowsThem(t *testing.T) {
 	contains(t, server.history(plan.runID()), "WorkflowExecutionStarted")
 	server.stop()
 	files, _ := filepath.Glob(filepath.Join(server.host.workspace, "temporal.db*"))
-	stored := ""
+	var all []byte
 	for _, file := range files {
 		data, _ := os.ReadFile(file)
-		stored += string(data)
+		all = append(all, data...)
 	}
-	if !strings.Contains(stored, plan.runID()) || strings.Contains(stored, "orders API") || strings.Contains(stored, w.workspace) {
+	if stored := string(all); !strings.Contains(stored, plan.runID()) || strings.Contains(stored, "orders API") || strings.Contains(stored, w.workspace) {
 		t.Error("the cluster's database lacks the run, or holds its text")
 	}
 }

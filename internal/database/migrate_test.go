@@ -18,7 +18,7 @@ func openAt(t *testing.T, path string) *gorm.DB {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { Close(db) })
+	t.Cleanup(func() { _ = Close(db) })
 	return db
 }
 
