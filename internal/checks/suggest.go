@@ -84,9 +84,9 @@ func pythonCommand(has func(...string) bool) string {
 
 // WriteSuggested saves what Suggest offered as the folder's checks file, for people to edit and share.
 func WriteSuggested(folder string, rules Rules) error {
-	text := "# Checks run only after `signalbox trust`. Run it again after you edit this file.\nchecks:\n"
+	text := []byte("# Checks run only after `signalbox trust`. Run it again after you edit this file.\nchecks:\n")
 	for _, check := range rules.Checks {
-		text += fmt.Sprintf("  - id: %s\n    run: %s\n    gates: [%s]\n    timeout: %.0fm\n",
+		text = fmt.Appendf(text, "  - id: %s\n    run: %s\n    gates: [%s]\n    timeout: %.0fm\n",
 			check.ID, check.Run, strings.Join(check.Gates, ", "), check.Timeout.Minutes())
 	}
 	// A cloned repository's .signalbox may be a link to somewhere else.
@@ -98,5 +98,5 @@ func WriteSuggested(folder string, rules Rules) error {
 	if err := root.MkdirAll(filepath.Dir(FileName), 0o755); err != nil {
 		return err
 	}
-	return root.WriteFile(FileName, []byte(text), 0o644)
+	return root.WriteFile(FileName, text, 0o644)
 }
