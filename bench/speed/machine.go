@@ -76,7 +76,7 @@ type session struct {
 func (m *machine) connect(cmd *exec.Cmd) *session {
 	s := &session{Client: must(stdioclient.Start(cmd, nil))}
 	m.cleanup(s.Kill)
-	must(s.Initialize("speed", "{}"))
+	must(s.Initialize("claude-code", "{}"))
 	return s
 }
 

@@ -35,7 +35,7 @@ func (b *bench) newSignalbox(skills int) signalbox {
 
 func (s signalbox) addSkill(name, description string) {
 	body := strings.Repeat("## Step\n\n"+description+"\n\n", 30)
-	s.write(".agents/skills/"+name+"/SKILL.md", fmt.Sprintf("---\nname: %s\ndescription: %q\n---\n\n%s", name, description, body))
+	s.write(".claude/skills/"+name+"/SKILL.md", fmt.Sprintf("---\nname: %s\ndescription: %q\n---\n\n%s", name, description, body))
 }
 
 func (s signalbox) cli(args ...string) string { return output(s.command(s.binary, args...)) }

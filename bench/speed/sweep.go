@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"net/http"
+	"slices"
 	"strings"
 	"time"
 )
@@ -14,14 +16,22 @@ type load struct {
 	objective string
 	items     []obj
 	goal      step
+	browser   *http.Client
+	board     string
+	// revision is the latest of the profile that memory writes.
+	revision string
 }
 
 func (b *bench) newLoad(scale int) *load {
 	l := &load{signalbox: b.newSignalbox(usualSkills * scale), scale: scale, items: workItems(20 * scale)}
 	l.objective = threePhases + ". " + strings.Repeat("The old orders page is slow for our customers. ", 10*scale)
+	l.env = append(l.env, "CLAUDE_CODE_SESSION_ID="+conversation)
+	l.configureEvaluation()
 	l.seedClosedRuns(100 * scale)
 	l.session = l.window()
 	l.goal = planGoal(l.session, l.items)
+	l.teachMemory()
+	l.openBoard()
 	return l
 }
 
@@ -40,17 +50,6 @@ func (l *load) tool(name string, args obj) time.Duration {
 
 func (l *load) shell(args ...string) time.Duration { return l.running("", args...)() }
 
-func (l *load) newRun() step { return plan(l.session, l.objective) }
-
-func (l *load) proposal() obj {
-	locked := call[step](l.session, "plan_work", obj{"objective": l.objective, "explicit_skill_ids": []string{"api-designer"}})
-	return locked.address(obj{"support_skill_ids": []string{"go-coder"}, "purpose": "It knows the handlers"})
-}
-
-func (l *load) proposalID() string {
-	return call[step](l.session, "propose_support_consent", l.proposal()).ProposalID
-}
-
 // probe times one call. What it does to prepare that call does not count.
 type probe struct {
 	name string
@@ -62,48 +61,15 @@ func command(line string) probe {
 	return probe{"signalbox " + line, func(l *load) time.Duration { return l.shell(strings.Fields(line)...) }}
 }
 
-var loopProbes = []probe{
-	{"plan_work", func(l *load) time.Duration { return l.tool("plan_work", obj{"objective": l.objective}) }},
-	{"plan_work, a status question", func(l *load) time.Duration { return l.tool("plan_work", obj{"objective": "How is it going?"}) }},
-	{"plan_work, a goal", func(l *load) time.Duration {
-		return l.tool("plan_work", obj{"objective": "Tidy the modules", "work_items": l.items})
-	}},
-	{"plan_work, steering", func(l *load) time.Duration {
-		l.items[len(l.items)-1]["objective"] = fmt.Sprint("Rename field ", time.Now().UnixNano())
-		return l.tool("plan_work", obj{"workflow_run_id": l.goal.RunID, "work_items": l.items})
-	}},
-	{"get_next_work", func(l *load) time.Duration { return l.tool("get_next_work", obj{"workflow_run_id": l.newRun().RunID}) }},
-	{"record_work_event", func(l *load) time.Duration {
-		return l.tool("record_work_event", l.newRun().address(obj{"observation": obj{"transition": "start"}}))
-	}},
-	{"evaluate_gate", func(l *load) time.Duration {
-		run := l.newRun()
-		return l.waiting(thinking/4, func() { pass(l.session, run) })()
-	}},
-	{"get_router_status", func(l *load) time.Duration { return l.tool("get_router_status", nil) }},
-	{"get_router_status, a goal", func(l *load) time.Duration { return l.tool("get_router_status", obj{"workflow_run_id": l.goal.RunID}) }},
-	{"propose_support_consent", func(l *load) time.Duration { return l.tool("propose_support_consent", l.proposal()) }},
-	{"transition_support_consent", func(l *load) time.Duration {
-		return l.tool("transition_support_consent", obj{"proposal_id": l.proposalID(), "action": "approve"})
-	}},
-
-	{"signalbox plan", func(l *load) time.Duration { return l.shell("plan", l.objective) }},
-	{"signalbox next", func(l *load) time.Duration { return l.shell("next", l.newRun().RunID) }},
-	{"signalbox gate", func(l *load) time.Duration { return l.shell("gate", l.newRun().RunID) }},
-	{"signalbox approve", func(l *load) time.Duration { return l.shell("approve", l.proposalID()) }},
-	{"signalbox cancel", func(l *load) time.Duration { return l.shell("cancel", l.newRun().RunID) }},
-	{"signalbox forget", func(l *load) time.Duration { return l.shell("forget", threePhaseRun(l.session)) }},
-	{"signalbox status, a goal", func(l *load) time.Duration { return l.shell("status", l.goal.RunID) }},
-	{"signalbox status --mermaid", func(l *load) time.Duration { return l.shell("status", l.goal.RunID, "--mermaid") }},
-	{"signalbox route", func(l *load) time.Duration { return l.shell("route", "--explain", l.objective) }},
-	command("status"), command("skills list"), command("skills lint"), command("doctor"), command("version"),
-	command("install claude --dry-run"),
+// tool is a probe of a tool that needs nothing prepared.
+func tool(name string, args obj) probe {
+	return probe{name, func(l *load) time.Duration { return l.tool(name, args) }}
 }
 
 func measureSweep(b *bench) {
-	fmt.Println("  usual: 50 skills, 100 closed runs, a goal of 20 items, objectives of 0.5 KB")
+	fmt.Println("  usual: 50 skills, 100 closed runs, a goal of 20 items, objectives of 0.5 KB, 10 remembered runs, 20 cases")
 	large, usual := b.newLoad(10), b.newLoad(1)
-	for _, p := range loopProbes {
+	for _, p := range slices.Concat(loopProbes, hostProbes, boardProbes, evaluationProbes, memoryProbes) {
 		took := interleave(max(b.rounds/3, 1), func() time.Duration { return p.time(large) }, func() time.Duration { return p.time(usual) })
 		b.ratio(p.name, took[0], took[1], atMost(10))
 	}
