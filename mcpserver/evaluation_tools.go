@@ -2,8 +2,6 @@ package mcpserver
 
 import "github.com/signalbox-mcp/signalbox/internal/router"
 
-func init() { toolGroups = append(toolGroups, evaluationTools) }
-
 func evaluationTools() []Tool {
 	ready := (*router.Service).EvaluationReady
 	return []Tool{

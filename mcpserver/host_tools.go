@@ -2,8 +2,6 @@ package mcpserver
 
 import "github.com/signalbox-mcp/signalbox/internal/router"
 
-func init() { toolGroups = append(toolGroups, hostTools) }
-
 func hostTools() []Tool {
 	return []Tool{
 		serving(Tool{

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/signalbox-mcp/signalbox/internal/buildinfo"
+	"github.com/signalbox-mcp/signalbox/internal/heap"
 	"github.com/signalbox-mcp/signalbox/internal/router"
 	"github.com/signalbox-mcp/signalbox/models"
 )
@@ -58,12 +60,23 @@ func Serve(ctx context.Context, o Options, in io.Reader, out io.Writer) error {
 	out = &lockedWriter{w: out}
 	s := &session{Options: o, input: newLineGuard(in, out)}
 
-	// The daemon starts behind the handshake, while the model is still thinking.
+	// The daemon starts and the skills are indexed behind the handshake, while the model is still thinking.
 	warming, stopWarming := context.WithCancel(ctx)
 	defer stopWarming()
-	warmUp := sync.OnceFunc(func() { go func() { _ = o.Service.Connect(warming) }() })
+	var once sync.Once
+	worked := heap.KeepSmall()
 	hooks := &server.Hooks{}
-	hooks.AddOnSuccess(func(context.Context, any, mcp.MCPMethod, any, any) { warmUp() })
+	hooks.AddOnSuccess(func(ctx context.Context, _ any, _ mcp.MCPMethod, _, _ any) {
+		worked()
+		once.Do(func() {
+			caller := s.caller(ctx, mcp.CallToolRequest{})
+			go func() {
+				o.Service.WarmUp(warming, caller)
+				debug.FreeOSMemory() // what starting up left behind would stay resident under a steady stream of calls
+				worked()
+			}()
+		})
+	})
 
 	s.mcp = server.NewMCPServer("signalbox", buildinfo.Version,
 		server.WithToolCapabilities(false), server.WithInstructions(Instructions), server.WithHooks(hooks))

@@ -1,7 +1,6 @@
 package mcpserver
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"reflect"
@@ -83,15 +82,7 @@ func (t Tool) Definition() mcp.Tool {
 // alwaysLoaded are the tools that Claude Code must not defer, or a run would begin with a search for them.
 var alwaysLoaded = []string{"plan_work", "evaluate_gate", "get_next_work"}
 
-// toolGroups is filled by the file of each group of tools.
-var toolGroups []func() []Tool
-
-// Tools lists every tool: the work loop first, then the rest by name.
+// Tools lists every tool, the work loop first.
 func Tools() []Tool {
-	var rest []Tool
-	for _, group := range toolGroups {
-		rest = append(rest, group()...)
-	}
-	slices.SortFunc(rest, func(a, b Tool) int { return cmp.Compare(a.Name, b.Name) })
-	return append(loopTools(), rest...)
+	return slices.Concat(loopTools(), memoryTools(), hostTools(), evaluationTools())
 }

@@ -180,8 +180,8 @@ func TestGoalsScheduleAndSteerLikeTheModel(t *testing.T) {
 			"": func(t *rapid.T) {
 				var ready, longest, complete, active int
 				for id, item := range model {
-					if real := goal.Item(id); real == nil || real.Status != item.status || real.Attempts != item.attempts {
-						t.Fatalf("%s is %+v, want %+v", id, real, item)
+					if got := goal.Item(id); got == nil || got.Status != item.status || got.Attempts != item.attempts {
+						t.Fatalf("%s is %+v, want %+v", id, got, item)
 					}
 					switch {
 					case model.claimable(id, now):

@@ -37,18 +37,13 @@ type Options struct {
 	MemoryClock func() time.Time
 }
 
-// registrations is extended by the file of each further family of workflows.
-var registrations = []func(worker.WorkflowRegistry){func(registry worker.WorkflowRegistry) {
+// Register registers every workflow, for a worker or a replayer.
+func Register(registry worker.WorkflowRegistry) {
 	registry.RegisterWorkflow(workflows.Run)
 	registry.RegisterWorkflow(workflows.Phase)
 	registry.RegisterWorkflow(workflows.Goal)
-}}
-
-// Register registers every workflow, for a worker or a replayer.
-func Register(registry worker.WorkflowRegistry) {
-	for _, register := range registrations {
-		register(registry)
-	}
+	registry.RegisterWorkflow(workflows.Promotion)
+	registry.RegisterWorkflow(workflows.Evaluation)
 }
 
 // Start migrates the operational database, starts polling, and brings the projection in line with history.

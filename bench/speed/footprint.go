@@ -26,10 +26,11 @@ func measureFootprint(b *bench) {
 	state, running := daemon.Current(ours.data())
 	expect(running, "no daemon is running")
 	window, after := s.Cmd.Process.Pid, fmt.Sprintf("after %d runs", runs)
-	b.row("One window", after, anonymousMB(window), "MB", atMost(20))
+	b.row("One window, straight after calls back to back", after, anonymousMB(window), "MB", atMost(20))
 	b.row("The daemon", after, anonymousMB(state.PID), "MB", atMost(120))
 
 	time.Sleep(settling)
+	b.row("One window, at rest", after, anonymousMB(window), "MB", atMost(20))
 	before := cpuTime(window) + cpuTime(state.PID)
 	time.Sleep(idling)
 	spent := cpuTime(window) + cpuTime(state.PID) - before

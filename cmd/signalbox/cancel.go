@@ -10,8 +10,6 @@ import (
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
-func init() { commands = append(commands, cancelCommand) }
-
 func cancelCommand(a *app) *cobra.Command {
 	args := models.EventArgs{Observation: models.Observation{Transition: models.Cancel}}
 	cmd := &cobra.Command{

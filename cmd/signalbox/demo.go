@@ -8,8 +8,6 @@ import (
 	"github.com/signalbox-mcp/signalbox/internal/demo"
 )
 
-func init() { commands = append(commands, demoCommand) }
-
 func demoCommand(*app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo",

@@ -13,8 +13,6 @@ import (
 	"github.com/signalbox-mcp/signalbox/mcpserver"
 )
 
-func init() { commands = append(commands, doctorCommand) }
-
 func doctorCommand(a *app) *cobra.Command {
 	var temporalEnv bool
 	cmd := &cobra.Command{

@@ -9,8 +9,6 @@ import (
 	"github.com/signalbox-mcp/signalbox/internal/terminal"
 )
 
-func init() { commands = append(commands, evalCommand) }
-
 func evalCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "eval",

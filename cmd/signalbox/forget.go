@@ -9,8 +9,6 @@ import (
 	"github.com/signalbox-mcp/signalbox/internal/router"
 )
 
-func init() { commands = append(commands, forgetCommand) }
-
 func forgetCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "forget RUN",

@@ -13,8 +13,6 @@ import (
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
-func init() { commands = append(commands, gateCommand) }
-
 func gateCommand(a *app) *cobra.Command {
 	var args models.GateArgs
 	var failed, passed bool

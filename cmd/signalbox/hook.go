@@ -18,8 +18,6 @@ import (
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
-func init() { commands = append(commands, hookCommand) }
-
 // hookPatience is the longest that a hook keeps the user waiting.
 const hookPatience = 4 * time.Second
 

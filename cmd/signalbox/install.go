@@ -13,8 +13,6 @@ import (
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
-func init() { commands = append(commands, installCommand) }
-
 // afterInstall is what each host still needs from a person.
 var afterInstall = map[models.Host]string{
 	models.Claude: "Restart Claude Code. It asks once before it starts a project's server.",

@@ -10,12 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	_ "github.com/signalbox-mcp/signalbox/internal/heap" // puts off the first garbage collection
 	"github.com/signalbox-mcp/signalbox/internal/terminal"
 	"github.com/signalbox-mcp/signalbox/models"
 )
-
-// commands is filled by each command's own file.
-var commands []func(*app) *cobra.Command
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -44,8 +42,18 @@ func rootCommand() *cobra.Command {
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.dataDirFlag, "data-dir", "", "data directory (default $SIGNALBOX_DATA_DIR, else the platform's state directory)")
 	flags.StringVar(&a.temporalAddress, "temporal-address", "", "host:port of an external Temporal, in place of the embedded one")
-	for _, command := range commands {
-		root.AddCommand(command(a))
+	cobra.EnableCommandSorting = false
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+		}
+		root.AddCommand(commands...)
 	}
+	group("Set up", demoCommand(a), installCommand(a), uninstallCommand(a), trustCommand(a), doctorCommand(a), versionCommand(a))
+	group("Work", planCommand(a), nextCommand(a), gateCommand(a), statusCommand(a), uiCommand(a),
+		decideCommand(a, models.Approve, "Approve"), decideCommand(a, models.Reject, "Reject"), cancelCommand(a), forgetCommand(a))
+	group("Routing", routeCommand(a), skillsCommand(a), profileCommand(a), memoryCommand(a), evalCommand(a))
+	group("Processes", mcpCommand(a), hookCommand(a), serveCommand(a), stopCommand(a))
 	return root
 }

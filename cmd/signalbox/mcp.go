@@ -11,8 +11,6 @@ import (
 	"github.com/signalbox-mcp/signalbox/mcpserver"
 )
 
-func init() { commands = append(commands, mcpCommand) }
-
 func mcpCommand(a *app) *cobra.Command {
 	var tools string
 	cmd := &cobra.Command{

@@ -13,8 +13,6 @@ import (
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
-func init() { commands = append(commands, memoryCommand) }
-
 func memoryCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "memory",

@@ -11,8 +11,6 @@ import (
 	"github.com/signalbox-mcp/signalbox/internal/terminal"
 )
 
-func init() { commands = append(commands, nextCommand) }
-
 func nextCommand(a *app) *cobra.Command {
 	var args router.NextArgs
 	var wait time.Duration

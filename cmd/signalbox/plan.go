@@ -18,8 +18,6 @@ import (
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
-func init() { commands = append(commands, planCommand) }
-
 func planCommand(a *app) *cobra.Command {
 	var args router.PlanArgs
 	var file string

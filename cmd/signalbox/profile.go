@@ -15,8 +15,6 @@ import (
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
-func init() { commands = append(commands, profileCommand) }
-
 func profileCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "profile",

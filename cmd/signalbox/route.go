@@ -18,8 +18,6 @@ import (
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
-func init() { commands = append(commands, routeCommand) }
-
 // explained is a preview with the words that decided it.
 type explained struct {
 	routing.Preview

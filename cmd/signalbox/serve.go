@@ -20,8 +20,6 @@ import (
 	"github.com/signalbox-mcp/signalbox/worker"
 )
 
-func init() { commands = append(commands, serveCommand) }
-
 const exitDeadline = 5 * time.Second
 
 func serveCommand(a *app) *cobra.Command {

@@ -12,8 +12,6 @@ import (
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
-func init() { commands = append(commands, skillsCommand) }
-
 func skillsCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "skills",

@@ -16,8 +16,6 @@ import (
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
-func init() { commands = append(commands, statusCommand) }
-
 func statusCommand(a *app) *cobra.Command {
 	args := router.StatusArgs{Whole: true}
 	var mermaid bool

@@ -8,8 +8,6 @@ import (
 	"github.com/signalbox-mcp/signalbox/internal/daemon"
 )
 
-func init() { commands = append(commands, stopCommand) }
-
 func stopCommand(a *app) *cobra.Command {
 	var leave bool
 	cmd := &cobra.Command{

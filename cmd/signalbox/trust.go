@@ -17,8 +17,6 @@ import (
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
-func init() { commands = append(commands, trustCommand) }
-
 func trustCommand(a *app) *cobra.Command {
 	var revoke bool
 	cmd := &cobra.Command{

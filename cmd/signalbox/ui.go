@@ -12,8 +12,6 @@ import (
 	"github.com/signalbox-mcp/signalbox/internal/workspace"
 )
 
-func init() { commands = append(commands, uiCommand) }
-
 // temporalPage is the name under which the daemon serves Temporal's UI.
 const temporalPage = "temporal"
 

@@ -6,8 +6,6 @@ import (
 	"github.com/signalbox-mcp/signalbox/internal/host"
 )
 
-func init() { commands = append(commands, uninstallCommand) }
-
 func uninstallCommand(a *app) *cobra.Command {
 	var flags hostFlags
 	cmd := &cobra.Command{

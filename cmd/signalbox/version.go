@@ -10,8 +10,6 @@ import (
 	"github.com/signalbox-mcp/signalbox/internal/buildinfo"
 )
 
-func init() { commands = append(commands, versionCommand) }
-
 func versionCommand(*app) *cobra.Command {
 	type version struct {
 		Version  string `json:"version"`

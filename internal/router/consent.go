@@ -271,7 +271,7 @@ func (c *call) checkFresh(run models.Run, phase *models.Phase, args ConsentArgs)
 	proposal := phase.Consent.Find(args.ProposalID)
 	revision, err := c.planRevision(run)
 	differs := func(sent, stored string) bool { return sent != "" && sent != stored }
-	changed := ""
+	var changed string
 	switch {
 	case err != nil:
 		return err

@@ -84,6 +84,17 @@ func (s *Service) Connect(ctx context.Context) error {
 	return err
 }
 
+// WarmUp does ahead of time what would make a caller's first plan slow. That plan reports whatever fails here.
+func (s *Service) WarmUp(ctx context.Context, caller Caller) {
+	var connecting sync.WaitGroup
+	defer connecting.Wait()
+	connecting.Go(func() { _ = s.Connect(ctx) })
+	caller.Roots = nil // the client may not be asked anything yet
+	if root, err := s.Workspace(ctx, caller, ""); err == nil {
+		_, _ = s.routing.Preview(routing.Request{Objective: "Design it, then build it", Site: caller.site(root)})
+	}
+}
+
 // call is one try at a request, with a daemon that is ready.
 type call struct {
 	*Service

@@ -49,11 +49,12 @@ func summary(t *testing.T, r *Router, req Request) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	text := fmt.Sprintf("%s %s:", preview.Decision.Envelope, preview.Decision.Source)
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s %s:", preview.Decision.Envelope, preview.Decision.Source)
 	for _, phase := range preview.Routes {
-		text += fmt.Sprintf(" %s=%s(%s)", phase.ExitGate, strings.ReplaceAll(strings.Join(phase.Route.SkillIDs(), "+"), models.SkillPrefix, ""), phase.Route.Source)
+		fmt.Fprintf(&text, " %s=%s(%s)", phase.ExitGate, strings.ReplaceAll(strings.Join(phase.Route.SkillIDs(), "+"), models.SkillPrefix, ""), phase.Route.Source)
 	}
-	return text
+	return text.String()
 }
 
 func TestTheOrderOfPrecedence(t *testing.T) {

@@ -77,8 +77,9 @@ func open(dir datadir.Dir, postgresURL string, check func(db *gorm.DB, name stri
 	var err error
 	name := Path(dir)
 	if postgresURL == "" {
-		// A forgotten run's text must not linger in free pages.
-		db, err = database.SQLite(name, "secure_delete(on)")
+		// A forgotten run's text must not linger in free pages. The cache is small because every
+		// window has one, and another process's write empties it anyway.
+		db, err = database.SQLite(name, "secure_delete(on)", "cache_size(-128)")
 	} else {
 		name = "the team's PostgreSQL database"
 		db, err = database.Postgres(postgresURL)
