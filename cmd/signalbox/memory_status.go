@@ -40,10 +40,10 @@ func printMemoryStatus(w io.Writer, s router.MemoryStatusResult) {
 	}
 	printField(w, "problem", s.Problem)
 	if s.StoreExists {
-		printField(w, "stored", fmt.Sprintf("runs %d, counting as evidence here %d", s.Observations, s.Eligible))
+		printField(w, "stored", fmt.Sprintf("runs: %d; usable as evidence here: %d", s.Observations, s.Eligible))
 	}
 	if s.PastRetention > 0 {
-		printField(w, "deleted", fmt.Sprintf("runs past retention %d", s.PastRetention))
+		printField(w, "deleted", fmt.Sprintf("runs past retention: %d", s.PastRetention))
 	}
 	if !s.LastPass.IsZero() {
 		printField(w, "last pass", s.LastPass.Local().Format(time.DateTime))

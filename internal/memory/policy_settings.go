@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -147,7 +148,7 @@ func number[T int | float64](field *T, strictest, loosest T) setting {
 	read := func(node ast.Node) (T, error) {
 		var value T
 		var rest string
-		if n, _ := fmt.Sscan(scalar(node), &value, &rest); n != 1 || !(value >= least && value <= most) {
+		if n, _ := fmt.Sscan(scalar(node), &value, &rest); n != 1 || math.IsNaN(float64(value)) || value < least || value > most {
 			return value, fmt.Errorf("must be a number from %v to %v", least, most)
 		}
 		return value, nil
