@@ -8,7 +8,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"sync"
 
 	"github.com/signalbox-mcp/signalbox/internal/skills/rank"
 	"github.com/signalbox-mcp/signalbox/internal/textfile"
@@ -45,31 +47,67 @@ func (a area) shelve(earlier *shelf) (*shelf, error) {
 	if err != nil {
 		return nil, err
 	}
-	known := make(map[string]int, len(earlier.entries))
-	for i, e := range earlier.entries {
-		known[e.path] = i
-	}
-	builder := rank.NewBuilder(earlier.index)
 	for _, at := range found {
 		s.watch.add(at.path)
-		data, err := readSkillFile(at.path)
-		e := entry{location: at, digest: models.Digest(data), bytes: len(data)}
-		if doc, ok := known[at.path]; err == nil && ok && earlier.entries[doc].digest == e.digest {
-			e = earlier.entries[doc]
-			builder.Keep(doc)
-		} else if err == nil {
-			err = e.parse(data, builder)
-		}
-		if err != nil {
-			s.watch.failed(err)
-			s.diagnostics.add(Error, at.path, "skipped: %v", cause(err))
+	}
+	builder := rank.NewBuilder(earlier.index)
+	for i, file := range earlier.readAll(found) {
+		at := found[i]
+		switch {
+		case file.err != nil:
+			s.watch.failed(file.err)
+			s.diagnostics.add(Error, at.path, "skipped: %v", cause(file.err))
 			continue
+		case file.unchanged:
+			builder.Keep(file.doc)
+		default:
+			builder.Add(file.terms)
 		}
-		e.location, e.explicitOnly = at, a.deep && at.hasAgents && s.readPolicy(at)
-		s.entries = append(s.entries, e)
+		file.location, file.explicitOnly = at, a.deep && at.hasAgents && s.readPolicy(at)
+		s.entries = append(s.entries, file.entry)
 	}
 	s.index = builder.Index()
 	return s, nil
+}
+
+// reading is a skill file as it is now: unchanged from a document of the earlier shelf, or with new terms.
+type reading struct {
+	entry
+	unchanged bool
+	doc       int
+	terms     rank.Terms
+	err       error
+}
+
+// filesPerWorker keeps a small folder on one core, since each worker has to learn its own stems.
+const filesPerWorker = 32
+
+// readAll reads files on all cores, and parses those that differ from this shelf's.
+func (s *shelf) readAll(found []location) []reading {
+	known := make(map[string]int, len(s.entries))
+	for doc, e := range s.entries {
+		known[e.path] = doc
+	}
+	files := make([]reading, len(found))
+	workers := min(runtime.GOMAXPROCS(0), (len(found)+filesPerWorker-1)/filesPerWorker)
+	var group sync.WaitGroup
+	for first := range workers {
+		group.Go(func() {
+			reader := rank.NewReader()
+			for i := first; i < len(found); i += workers {
+				data, err := readSkillFile(found[i].path)
+				file := reading{entry: entry{location: found[i], digest: models.Digest(data), bytes: len(data)}, err: err}
+				if doc, ok := known[file.path]; err == nil && ok && s.entries[doc].digest == file.digest {
+					file = reading{entry: s.entries[doc], unchanged: true, doc: doc}
+				} else if err == nil {
+					file.err = file.parse(data, reader)
+				}
+				files[i] = file
+			}
+		})
+	}
+	group.Wait()
+	return files
 }
 
 // readSkillFile returns the bytes as they are on disk, since the digest is of those.
@@ -93,8 +131,8 @@ func readSkillFile(path string) ([]byte, error) {
 	return data, err
 }
 
-// parse fills in the entry and adds its text to the index.
-func (e *entry) parse(data []byte, builder *rank.Builder) error {
+// parse fills in the entry and its terms.
+func (e *reading) parse(data []byte, reader *rank.Reader) error {
 	text, err := textfile.ReadFrom(bytes.NewReader(data), skillFileName, models.MaxSkillFileBytes)
 	if err != nil {
 		return err
@@ -118,7 +156,7 @@ func (e *entry) parse(data []byte, builder *rank.Builder) error {
 		file.warnings = append(file.warnings, fmt.Sprintf("its name %q differs from its folder's, and hosts disagree on which counts", e.name))
 	}
 	e.warnings = strings.Join(file.warnings, "\n")
-	builder.Add(rank.Document{Name: e.name, Description: e.description, Body: file.body})
+	e.terms = reader.Read(rank.Document{Name: e.name, Description: e.description, Body: file.body})
 	return nil
 }
 

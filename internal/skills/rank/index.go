@@ -5,8 +5,6 @@ import (
 	"encoding/binary"
 	"slices"
 	"sort"
-
-	"github.com/signalbox-mcp/signalbox/internal/skills/words"
 )
 
 // Revision names the way that documents become an Index. Raise it whenever that changes, so that stored ones are made again.
@@ -55,7 +53,8 @@ func (k key) then(text string) key {
 	return k
 }
 
-func pairKey(first, second string) key { return keyOf(first).then(" ").then(second) }
+// pair is the key of a term with the one that follows it.
+func (k key) pair(next string) key { return k.then(" ").then(next) }
 
 // postings is a stretch of an Index's Postings.
 type postings []byte
@@ -88,14 +87,12 @@ type Builder struct {
 	// moved lists the new places of each earlier document.
 	moved    [][]int
 	profiles []Profile
-	postings []posting
-	reader   *words.Reader
-	uses     map[key]posting
+	added    [][]posting
 }
 
 // NewBuilder starts an index that may keep documents of earlier.
 func NewBuilder(earlier Index) *Builder {
-	return &Builder{earlier: earlier, moved: make([][]int, len(earlier.Profiles)), uses: map[key]posting{}}
+	return &Builder{earlier: earlier, moved: make([][]int, len(earlier.Profiles))}
 }
 
 // Keep adds a document of the earlier index without reading it again.
@@ -104,53 +101,13 @@ func (b *Builder) Keep(doc int) {
 	b.profiles = append(b.profiles, b.earlier.Profiles[doc])
 }
 
-const (
-	// leadWords is the start of a description, where authors say what a skill is.
-	leadWords = 10
-	// maxBodyWords bounds the index. Few skills are this long, and their subject shows earlier.
-	maxBodyWords = 4000
-)
-
-// Add adds a document.
-func (b *Builder) Add(d Document) {
-	if b.reader == nil {
-		b.reader = words.NewReader()
+// Add adds a new document, whose terms it takes over.
+func (b *Builder) Add(d Terms) {
+	for i, use := range d.postings {
+		d.postings[i] = use.withDoc(len(b.profiles))
 	}
-	clear(b.uses)
-	purpose, exclusions := describe(d.Description)
-	name := slices.Clone(b.reader.Read(d.Name))
-	description := slices.Clone(b.reader.Read(purpose))
-	description = description[:min(len(description), maxBodyWords)]
-	b.note(name, inName, 1)
-	b.note(description, inDescription, 1)
-	b.note(description[:min(len(description), leadWords)], inLead, 1)
-	profile := profileOf(purpose, name, description)
-	profile.Exclusions = b.distinctive(exclusions)
-	for line, part := range bodyLines(d.Body) {
-		found := b.reader.Read(line)
-		found = found[:min(len(found), maxBodyWords-profile.BodyWords)]
-		b.note(found, inBody, [...]posting{plain: 2, cue: 3}[part])
-		if profile.BodyWords += len(found); profile.BodyWords == maxBodyWords {
-			break
-		}
-	}
-	for term, use := range b.uses {
-		b.postings = append(b.postings, (posting(term)<<32 | use).withDoc(len(b.profiles)))
-	}
-	b.profiles = append(b.profiles, profile)
-}
-
-func (b *Builder) note(found []words.Word, counter, n posting) {
-	add := func(term key) { b.uses[term] = b.uses[term].count(counter, n) }
-	for i, word := range found {
-		add(keyOf(word.Term))
-		for _, term := range word.Also {
-			add(keyOf(term))
-		}
-		if word.Follows {
-			add(pairKey(found[i-1].Term, word.Term))
-		}
-	}
+	b.added = append(b.added, d.postings)
+	b.profiles = append(b.profiles, d.profile)
 }
 
 // Index finishes the index.
@@ -163,8 +120,7 @@ func (b *Builder) Index() Index {
 	}
 	// Sorting the two apart is quick, since what is kept is nearly always still in order.
 	slices.Sort(kept)
-	slices.Sort(b.postings)
-	added := b.postings
+	added := sortByKey(slices.Concat(b.added...))
 	out := make([]byte, 0, (len(kept)+len(added))*postingBytes)
 	for len(kept)+len(added) > 0 {
 		next := &kept
@@ -175,4 +131,27 @@ func (b *Builder) Index() Index {
 		*next = (*next)[1:]
 	}
 	return Index{Profiles: b.profiles, Postings: out}
+}
+
+// sortByKey orders postings that are already in the order of their documents. For the
+// millions of a large folder, this radix sort takes a fraction of the time of slices.Sort.
+func sortByKey(from []posting) []posting {
+	const digitBits, digitMask = 11, 1<<11 - 1
+	to := make([]posting, len(from))
+	for shift := 32; shift < 64; shift += digitBits {
+		var starts [digitMask + 2]int
+		for _, p := range from {
+			starts[p>>shift&digitMask+1]++
+		}
+		for digit := range digitMask {
+			starts[digit+1] += starts[digit]
+		}
+		for _, p := range from {
+			start := &starts[p>>shift&digitMask]
+			to[*start] = p
+			*start++
+		}
+		from, to = to, from
+	}
+	return from
 }

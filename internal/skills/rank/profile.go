@@ -113,11 +113,11 @@ func isGeneral(name, description []words.Word) bool {
 }
 
 // distinctive keeps of each exclusion the most telling terms that the name and description do not also claim.
-func (b *Builder) distinctive(exclusions []string) string {
+func (r *Reader) distinctive(exclusions []string) string {
 	var lines []string
 	for _, exclusion := range exclusions {
-		found := slices.DeleteFunc(b.reader.Read(exclusion), func(w words.Word) bool {
-			return w.Kind == words.Everyday || b.uses[keyOf(w.Term)]&inHead != 0
+		found := slices.DeleteFunc(r.words.Read(exclusion), func(w words.Word) bool {
+			return w.Kind == words.Everyday || r.uses[keyOf(w.Term)]&inHead != 0
 		})
 		var terms []string
 		hasSubject := slices.ContainsFunc(found, isSubject)

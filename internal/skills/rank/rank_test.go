@@ -11,7 +11,7 @@ import (
 func indexOf(documents ...Document) Index {
 	b := NewBuilder(Index{})
 	for _, d := range documents {
-		b.Add(d)
+		b.Add(NewReader().Read(d))
 	}
 	return b.Index()
 }

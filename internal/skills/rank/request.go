@@ -140,7 +140,7 @@ func (r *request) add(found []words.Word, from origin, weight float64) {
 			}
 		}
 		if i > 0 && word.Follows && from != fromContext {
-			if pair := pairKey(found[i-1].Term, word.Term); r.first(pair, from) {
+			if pair := keyOf(found[i-1].Term).pair(word.Term); r.first(pair, from) {
 				r.clues = append(r.clues, clue{origin: from, pair: true, weight: weight * pairWeight, forms: []form{{key: pair, weight: 1}}})
 			}
 		}

@@ -51,10 +51,13 @@ const maxWordBytes = 48
 // Read returns the words of text without its stop words. The slice is valid until the next call.
 func (r *Reader) Read(text string) []Word {
 	r.words, r.follows = r.words[:0], false
-	text = symbolNames(norm.NFKC.String(text))
+	if text = norm.NFKC.String(text); strings.ContainsAny(text, "+#") || strings.Contains(text, ".NET") {
+		text = symbolNames(text)
+	}
 	for text != "" {
 		first, size := utf8.DecodeRuneInString(text)
 		switch {
+		case first == ' ':
 		case unspaced(first):
 			size = span(text, unspaced)
 			r.readUnspaced(text[:size])
@@ -142,7 +145,10 @@ func unspaced(r rune) bool {
 }
 
 func spaced(r rune) bool {
-	return (unicode.IsLetter(r) || unicode.IsDigit(r) || r >= utf8.RuneSelf && unicode.IsMark(r)) && !unspaced(r)
+	if r < utf8.RuneSelf {
+		return isLower(byte(r)) || isUpper(byte(r)) || r >= '0' && r <= '9'
+	}
+	return (unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r)) && !unspaced(r)
 }
 
 // span is the length in bytes of the longest start of text whose characters all pass.
