@@ -1,6 +1,6 @@
-// Command routing measures the built-in router's accuracy on labelled requests:
+// Command routing measures the built-in router's accuracy and speed on labelled requests:
 //
-//	go run ./bench/routing [-confusions] DATA_DIR
+//	go run ./bench/routing [-confusions] [-speed=false] [-binary PATH] DATA_DIR
 //
 // DATA_DIR holds envelopes/*.jsonl, and skills/SOURCE/ with queries.jsonl and skills/.
 // The command fails if a figure misses its target.
@@ -25,21 +25,25 @@ import (
 )
 
 type bench struct {
-	data, scratch string
-	confusions    bool
-	store         *evaluation.Store
-	router        *routing.Router
-	table         *tabwriter.Writer
-	missed        []string
+	data, scratch, binary string
+	confusions, timed     bool
+	// queries are those of all the skill sources.
+	queries []string
+	store   *evaluation.Store
+	router  *routing.Router
+	table   *tabwriter.Writer
+	missed  []string
 }
 
 func main() {
 	log.SetFlags(0)
 	b := &bench{table: tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)}
 	flag.BoolVar(&b.confusions, "confusions", false, "also list what went wrong, on standard error")
+	flag.BoolVar(&b.timed, "speed", true, "also time ranking and the route command with 1,000 and 10,000 skills")
+	flag.StringVar(&b.binary, "binary", "", "the absolute path of a signalbox binary to time (default: build one)")
 	flag.Parse()
 	if flag.NArg() != 1 {
-		log.Fatal("usage: go run ./bench/routing [-confusions] DATA_DIR")
+		log.Fatal("usage: go run ./bench/routing [-confusions] [-speed=false] [-binary PATH] DATA_DIR")
 	}
 	if err := b.measure(flag.Arg(0)); err != nil {
 		log.Fatal(err)
@@ -61,7 +65,10 @@ func (b *bench) measure(data string) (err error) {
 	defer b.store.Close()
 	b.router = routing.New(datadir.Dir(b.scratch), config.Config{})
 
-	if err := errors.Join(b.envelopes(), b.skills(), b.table.Flush()); err != nil {
+	if err = errors.Join(b.envelopes(), b.skills()); err == nil && b.timed {
+		err = b.speed()
+	}
+	if err = errors.Join(err, b.table.Flush()); err != nil {
 		return err
 	}
 	if len(b.missed) > 0 {
@@ -120,7 +127,7 @@ func (b *bench) atMost(name string, f figure, percent float64) {
 	b.judge(name, f, fmt.Sprintf("at most %v%%", percent), f.Share() <= percent/100)
 }
 
-func (b *bench) judge(name string, f figure, target string, met bool) {
+func (b *bench) judge(name string, f fmt.Stringer, target string, met bool) {
 	if !met {
 		b.missed, target = append(b.missed, name), target+"   MISSED"
 	}

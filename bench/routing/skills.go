@@ -114,6 +114,9 @@ func (b *bench) rank(source, poolSource string) (evaluation.Results, error) {
 		if len(row.Gold) > 0 {
 			cases = append(cases, c)
 		}
+		if source == poolSource {
+			b.queries = append(b.queries, row.Query)
+		}
 	}
 	return b.evaluate(source+" on "+poolSource, cases, router.SkillsDir)
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -30,7 +29,7 @@ type evidence struct {
 }
 
 func routeCommand(a *app) *cobra.Command {
-	var skillsDir, host string
+	var source skillSource
 	var explain, lines bool
 	cmd := &cobra.Command{
 		Use:   "route OBJECTIVE",
@@ -38,22 +37,13 @@ func routeCommand(a *app) *cobra.Command {
 		Example: `  signalbox route --explain "Find out why login is slow, then fix it"
   signalbox route --skills ./skills --jsonl < requests.jsonl`,
 		RunE: func(cmd *cobra.Command, words []string) error {
-			if host != "" && !slices.Contains(models.Hosts, models.Host(host)) {
-				return fmt.Errorf("--host is %q: use one of %v", host, models.Hosts)
-			}
 			if lines == (len(words) > 0) {
 				return errors.New("give an objective, or --jsonl with one request a line on standard input")
 			}
-			dir, cfg, err := a.settings()
+			router, here, err := source.router(a)
 			if err != nil {
 				return err
 			}
-			here, err := site("", models.Host(host))
-			if err != nil {
-				return err
-			}
-			router := routing.New(dir, cfg)
-			router.SkillsDir = skillsDir
 			preview := func(objective string) (explained, error) {
 				p, err := router.Preview(routing.Request{Objective: objective, Site: here})
 				result := explained{Preview: p}
@@ -77,8 +67,7 @@ func routeCommand(a *app) *cobra.Command {
 			return show(cmd, result, func(w io.Writer, e explained) { printRoute(w, e, explain) })
 		},
 	}
-	cmd.Flags().StringVar(&skillsDir, "skills", "", "use this folder's skills in place of the installed ones")
-	cmd.Flags().StringVar(&host, "host", "", "see the skills as this host does (default: those of every host)")
+	source.addFlags(cmd)
 	cmd.Flags().BoolVar(&explain, "explain", false, "show the signals and words that decided")
 	cmd.Flags().BoolVar(&lines, "jsonl", false, `read {"objective": …} lines from standard input and answer each with a line`)
 	addJSONFlag(cmd)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/signalbox-mcp/signalbox/internal/routing"
 	"github.com/signalbox-mcp/signalbox/internal/skills"
 	"github.com/signalbox-mcp/signalbox/internal/terminal"
 	"github.com/signalbox-mcp/signalbox/models"
@@ -33,24 +34,28 @@ func (s *skillSource) addFlags(cmd *cobra.Command) {
 	cmd.MarkFlagsMutuallyExclusive("skills", "host")
 }
 
-func (s *skillSource) catalog(a *app) (*skills.Catalog, error) {
+// router makes a router that sees these skills, and the site to ask it about.
+func (s *skillSource) router(a *app) (*routing.Router, models.Site, error) {
 	host := models.Host(s.host)
 	if host != "" && !slices.Contains(models.Hosts, host) {
-		return nil, models.Refuse(models.InvalidArguments, "there is no host called %q", s.host).Try("Use one of %v.", models.Hosts)
+		return nil, models.Site{}, models.Refuse(models.InvalidArguments, "there is no host called %q", s.host).Try("Use one of %v.", models.Hosts)
 	}
 	dir, cfg, err := a.settings()
 	if err != nil {
-		return nil, err
+		return nil, models.Site{}, err
 	}
-	library := skills.NewLibrary(dir.Path("cache", "skills"), cfg.SkillDirs)
-	if s.dir != "" {
-		return library.Folder(s.dir)
-	}
+	router := routing.New(dir, cfg)
+	router.SkillsDir = s.dir
 	here, err := site("", host)
+	return router, here, err
+}
+
+func (s *skillSource) catalog(a *app) (*skills.Catalog, error) {
+	router, here, err := s.router(a)
 	if err != nil {
 		return nil, err
 	}
-	return library.Catalog(here)
+	return router.Catalog(here)
 }
 
 // skillReport's lists are never null in JSON.

@@ -3,6 +3,7 @@ package envelope
 import (
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -29,7 +30,7 @@ func composeExamples(t testing.TB, examples []example) []example {
 	}
 	random := rand.New(rand.NewPCG(3, 4))
 	var composed []example
-	for len(composed) < 6000 {
+	for len(composed) < 8000 {
 		e, language := examples[random.IntN(len(examples))], languages[random.IntN(5)%2]
 		pick := func(kind models.Stage) string { return language[kind][random.IntN(len(language[kind]))] }
 		stages, other := e.Stages, models.Stages[random.IntN(len(models.Stages))]
@@ -38,7 +39,7 @@ func composeExamples(t testing.TB, examples []example) []example {
 		} else if len(stages) < 2 {
 			continue
 		}
-		e.Objective, e.composed = "", true
+		e.Objective, e.Stages, e.composed = "", slices.Compact(slices.Clone(stages)), true
 		for random.IntN(2) == 0 {
 			e.Objective += pick("context") + pick("stop")
 		}

@@ -57,6 +57,8 @@ func (f *fitter) learnTags(s *sample) {
 	right := oneStage
 	if len(s.written) > 0 {
 		right = inOrder(s.written)
+	} else if s.givesOrders {
+		right.firstEnd = 1
 	}
 	wanted, expected := right.shares(strengths), anyReading.shares(strengths)
 	for i := range wanted {

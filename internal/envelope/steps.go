@@ -2,6 +2,7 @@ package envelope
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 
 	"github.com/signalbox-mcp/signalbox/models"
@@ -18,9 +19,6 @@ const (
 	noStep = 0
 	tags   = 9
 )
-
-// turnCost is what a further stage must be worth, in hundredths of log-odds, since too much structure does more harm than too little.
-const turnCost = 100
 
 // steps lists the work that the request asks for, in the order in which it is to be done.
 func (r *request) steps() []step {
@@ -66,7 +64,7 @@ func (r *request) bestTags() []int {
 				}
 				score := so.score + own[tag] + turn[last][tag] - turn[last][noStep]
 				if tag != noStep && last != noStep && tag != last {
-					score -= turnCost
+					score -= r.turnCost(c)
 				}
 				if next := &paths[i+1][cmp.Or(tag, last)]; !next.reached || score > next.score {
 					*next = path{score, tag, last, true}
@@ -85,6 +83,16 @@ func (r *request) bestTags() []int {
 		found[i-1], best = paths[i][best].tag, paths[i][best].from
 	}
 	return found
+}
+
+// turnCost is what a further stage must be worth, in hundredths of log-odds. Too much structure does more
+// harm than too little, and the more clauses a request has, the likelier one reads as a stage by chance.
+func (r *request) turnCost(c *clause) int {
+	const perDoubling = 80
+	if c.ordered {
+		return 0
+	}
+	return perDoubling * max(0, bits.Len(uint(len(r.clauses)))-2)
 }
 
 // stageWords names the lists of concepts.txt whose words may stand for a stage.
