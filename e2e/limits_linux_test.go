@@ -37,9 +37,9 @@ func (w *world) cappedAgent() *agent {
 // filled repeats a text up to exactly size bytes.
 func filled(text string, size int) string { return strings.Repeat(text, size/len(text)+1)[:size] }
 
-func numbered[T any](count int, make func(name string) T) (list []T) {
+func numbered[T any](count int, entry func(name string) T) (list []T) {
 	for i := range count {
-		list = append(list, make(fmt.Sprint("n", i)))
+		list = append(list, entry(fmt.Sprint("n", i)))
 	}
 	return list
 }

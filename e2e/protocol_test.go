@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"testing"
@@ -45,12 +46,13 @@ func TestAHundredPipelinedCallsAreAllAnswered(t *testing.T) {
 	t.Parallel()
 	const calls, runs = 100, 50
 	w := newWorld(t)
-	input := `{"jsonrpc":"2.0","id":"hello","method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"script","version":"1"}}}` + "\n"
+	var input bytes.Buffer
+	fmt.Fprintln(&input, `{"jsonrpc":"2.0","id":"hello","method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"script","version":"1"}}}`)
 	for id := range calls {
-		input += fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"plan_work","arguments":{"objective":%q,"idempotency_key":"k%d"}}}`+"\n", id, threePhases, id/(calls/runs))
+		fmt.Fprintf(&input, `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"plan_work","arguments":{"objective":%q,"idempotency_key":"k%d"}}}`+"\n", id, threePhases, id/(calls/runs))
 	}
 	cmd := w.command(binary, "mcp")
-	cmd.Stdin = strings.NewReader(input)
+	cmd.Stdin = &input
 	out, err := cmd.Output()
 	if err != nil {
 		t.Fatal(err)
