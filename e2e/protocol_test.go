@@ -74,3 +74,16 @@ func TestAHundredPipelinedCallsAreAllAnswered(t *testing.T) {
 	}
 	w.awaitWorkflowCount("WorkflowType = 'Run'", runs)
 }
+
+func TestAWaitingCallDoesNotOutliveItsWindow(t *testing.T) {
+	t.Parallel()
+	a := newWorld(t).agent()
+	goal := a.planGoal(workItem("api"))
+	a.claimIn(goal, "one")
+	wait := obj{"name": "get_next_work", "arguments": goal.inRun(obj{"claimant": "two", "wait_seconds": 600})}
+	if err := a.WriteLine(models.JSON(obj{"jsonrpc": "2.0", "id": "wait", "method": "tools/call", "params": wait})); err != nil {
+		t.Fatal(err)
+	}
+	a.Close()
+	contains(t, strings.Join(a.Strays(), ""), "cancelled before it finished")
+}

@@ -6,7 +6,7 @@ func evaluationTools() []Tool {
 	ready := (*router.Service).EvaluationReady
 	return []Tool{
 		serving(Tool{
-			Name: "run_model_evaluation", Readiness: ConfiguredAdapter, Ready: ready,
+			Name: "run_model_evaluation", Readiness: ConfiguredAdapter, Waits: true, Ready: ready,
 			Description: "Score a suite that the user sealed, on an adapter that they authorised. Spends its budget. A long run answers its ID and progress.",
 		}, (*router.Service).Evaluate),
 		serving(Tool{

@@ -10,11 +10,11 @@ func loopTools() []Tool {
 				"Usually objective alone is enough. With workflow_run_id and work_items it replaces a goal's graph.",
 		}, (*router.Service).Plan),
 		serving(Tool{
-			Name: "evaluate_gate", Readiness: ConditionalLocal, Core: true,
+			Name: "evaluate_gate", Readiness: ConditionalLocal, Waits: true, Core: true,
 			Description: "Finish a phase. Runs the checks that the user trusts; a pass returns the next work_item. Safe to repeat.",
 		}, (*router.Service).Gate),
 		serving(Tool{
-			Name: "get_next_work", Readiness: ConditionalLocal, Core: true,
+			Name: "get_next_work", Readiness: ConditionalLocal, Waits: true, Core: true,
 			Description: "Find your place: the current work_item, objective, notes and last failure. Needs no arguments.",
 		}, (*router.Service).Next),
 		serving(Tool{
@@ -26,11 +26,11 @@ func loopTools() []Tool {
 			Description: "List the workspace's runs, or show one run's phases, waits and evidence. Also reads on from any result's cursor.",
 		}, (*router.Service).Status),
 		serving(Tool{
-			Name: "propose_support_consent", Readiness: LocalReady, Core: true,
+			Name: "propose_support_consent", Readiness: LocalReady, Waits: true, Core: true,
 			Description: "When the user named the skills, ask their consent before using others in this phase.",
 		}, (*router.Service).Propose),
 		serving(Tool{
-			Name: "transition_support_consent", Readiness: LocalReady, Core: true,
+			Name: "transition_support_consent", Readiness: LocalReady, Waits: true, Core: true,
 			Description: "Relay the user's answer to a support proposal. Never answer for them.",
 		}, (*router.Service).Consent),
 	}

@@ -25,7 +25,7 @@ func memoryTools() []Tool {
 			Description: "Get a candidate's proposal: the diff and backtest to show the user.",
 		}, (*router.Service).PreviewProposal),
 		serving(Tool{
-			Name: "transition_profile_update", Readiness: ConditionalLocal, Destructive: true, Ready: (*router.Service).CheckMemoryMayPropose,
+			Name: "transition_profile_update", Readiness: ConditionalLocal, Waits: true, Destructive: true, Ready: (*router.Service).CheckMemoryMayPropose,
 			Description: "Relay the user's decision on a profile proposal. Never decide for them.",
 		}, (*router.Service).RelayReview),
 		serving(Tool{

@@ -31,7 +31,7 @@ const (
 	// concurrentCalls leaves room beside calls that wait for a person or a check.
 	concurrentCalls = 32
 	queuedCalls     = 1000
-	// eofGrace is how long no call may finish, once the input has ended, before the rest are given up.
+	// eofGrace is how long no call may finish, once the input has ended, before those that wait are given up.
 	eofGrace      = 2 * time.Second
 	progressEvery = 2 * time.Second
 )
@@ -102,10 +102,13 @@ func (s *session) handler(t Tool) server.ToolHandlerFunc {
 		ctx, cancel := context.WithCancel(context.WithoutCancel(requestCtx))
 		defer cancel()
 		defer context.AfterFunc(requestCtx, func() {
-			if s.input.ended.Load() {
+			switch {
+			case !s.input.ended.Load():
+				cancel()
+			case t.Waits:
 				s.awaitStandstill(ctx)
+				cancel()
 			}
-			cancel()
 		})()
 		defer s.finished.Add(1)
 		if meta := request.Params.Meta; meta != nil && meta.ProgressToken != nil {

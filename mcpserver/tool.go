@@ -30,6 +30,8 @@ type Tool struct {
 	Readiness   Readiness
 	// Core marks the tools of the work loop.
 	Core bool
+	// Waits marks a tool that may wait for a person, a check or a ready item, and so must be given up once its client has gone.
+	Waits bool
 	// Hosts ask before every call of a destructive tool, and run read-only ones freely.
 	ReadOnly, Destructive bool
 	// Ready, if set, refuses a call before its arguments are looked at.
