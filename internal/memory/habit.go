@@ -164,8 +164,8 @@ func (m *miner) settledRoute(h *habit, runs []*sample) route {
 	}
 	steady := route{}
 	for u, count := range all.used {
-		// What built-in ranking did once in a stage, beside many runs in another, is no habit.
-		if count == 1 && most >= max(3, m.thresholds.Runs) && !all.chosen[u] {
+		// One run in a stage of its own, beside many in another, is more likely misread than habitual.
+		if count == 1 && most >= max(3, m.thresholds.Runs) {
 			continue
 		}
 		// Where nobody chose the skill, a rule must not overrule what built-in ranking did even once.

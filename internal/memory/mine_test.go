@@ -138,14 +138,14 @@ func TestAHabitDoesNotCarryAnotherSkillFromOtherRuns(t *testing.T) {
 	}
 }
 
-func TestOneChosenRunAddsItsStage(t *testing.T) {
+func TestAStageNeedsMoreThanOneRun(t *testing.T) {
 	u := newUser(t, Automatic)
 	u.repeat(5, "notes", "changelog", inStage(models.Document))
-	u.repeat(1, "notes", "changelog")
-	u.repeat(1, "notes", "changelog", builtin, inStage(models.Review))
+	u.repeat(2, "notes", "changelog")
+	u.repeat(1, "notes", "changelog", inStage(models.Review))
 	u.pass()
 	if u.expectRoutes(map[string]string{"changelog": "notes"}); u.routed("changelog", models.Review) != "" {
-		t.Error("one built-in choice added its stage")
+		t.Error("one run added its stage")
 	}
 }
 
