@@ -65,7 +65,7 @@ func (e borrowedEngine) Do(ctx context.Context, call func(context.Context, clien
 func (borrowedEngine) Close() {}
 
 func TestAMonthOfHabitsIsLearned(t *testing.T) {
-	for _, name := range []string{"1.txt"} {
+	for _, name := range []string{"1.txt", "4.txt"} {
 		t.Run(name, func(t *testing.T) {
 			score := simulateMonth(t, filepath.Join("testdata", "months", name))
 			t.Log(score)
