@@ -23,6 +23,12 @@ import (
 // cachedWorkflows bounds the daemon's memory. An open workflow beyond it is replayed when it is next used.
 const cachedWorkflows = 500
 
+// pollers keeps two polls on the worker's own queue and two on the common one. With a plain maximum, the SDK moves
+// them all to its own queue after a backlog there, and the common queue's tasks wait a minute for those polls to end.
+var pollers = worker.NewPollerBehaviorAutoscaling(worker.PollerBehaviorAutoscalingOptions{
+	InitialNumberOfPollers: 2, MinimumNumberOfPollers: 2, MaximumNumberOfPollers: 2,
+})
+
 // Options is what the daemon gives its worker.
 type Options struct {
 	Client client.Client
@@ -74,9 +80,9 @@ func Start(ctx context.Context, o Options) (stop func(), err error) {
 	worker.SetStickyWorkflowCacheSize(cachedWorkflows)
 	for _, queue := range queues {
 		w := worker.New(o.Client, queue, worker.Options{
-			StickyScheduleToStartTimeout:     2 * time.Second,
-			MaxHeartbeatThrottleInterval:     activities.HeartbeatEvery,
-			MaxConcurrentWorkflowTaskPollers: 4,
+			StickyScheduleToStartTimeout: 2 * time.Second,
+			MaxHeartbeatThrottleInterval: activities.HeartbeatEvery,
+			WorkflowTaskPollerBehavior:   pollers,
 			// The default of one second is passed by a large goal on a busy laptop.
 			DeadlockDetectionTimeout: workflows.TaskTimeout,
 			// Only goals run on the team's queue, and they need nothing from any one machine.

@@ -116,8 +116,8 @@ func do[T any](ctx context.Context, s *Service, caller Caller, patience time.Dur
 	})
 	switch _, refused := errors.AsType[*models.Refusal](err); {
 	case err == nil || refused || ctx.Err() != nil:
-	case limited.Err() != nil:
-		err = models.Refuse(models.EngineUnavailable, "Temporal did not answer within %s", callTimeout).
+	case limited.Err() != nil || is[*client.WorkflowUpdateServiceTimeoutOrCanceledError](err):
+		err = models.Refuse(models.EngineUnavailable, "Temporal did not answer in time").
 			Try("Run signalbox doctor, then call get_next_work to see where the run stands.")
 	case database.Unwritable(err):
 		err = s.dir.Unwritable(err)
