@@ -88,7 +88,9 @@ func routeLines(in io.Reader, out io.Writer, preview func(string) (explained, er
 		}
 		var result explained
 		err := json.Unmarshal(scanner.Bytes(), &request)
-		if err == nil {
+		if err != nil {
+			err = fmt.Errorf(`each line must be one JSON object, such as {"objective": "Fix the login"}: %w`, err)
+		} else {
 			result, err = preview(request.Objective)
 		}
 		answer := models.JSON(result)
@@ -99,6 +101,9 @@ func routeLines(in io.Reader, out io.Writer, preview func(string) (explained, er
 		if _, err := out.Write(append(answer, '\n')); err != nil {
 			return err
 		}
+	}
+	if errors.Is(scanner.Err(), bufio.ErrTooLong) {
+		return models.Refuse(models.LimitExceeded, "a line is longer than %d MiB", models.MaxRequestBytes>>20).Try("Put each request on a line of its own.")
 	}
 	return cmp.Or(scanner.Err(), firstFailure)
 }

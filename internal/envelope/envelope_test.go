@@ -41,8 +41,12 @@ func TestEachPhaseKeepsItsWords(t *testing.T) {
 		"後端新增收藏 API，前端加一顆按鈕":                                                  {"implement 後端新增收藏 API", "implement 前端加一顆按鈕"},
 		" fix the typo in the test code\n":                                    {"implement fix the typo in the test code"},
 		"Add a flag, no need for a design doc":                                {"implement Add a flag, no need for a design doc"},
-		"why is it slow?":                                                     {"investigate why is it slow?"},
-		"":                                                                    {"implement "},
+		"\x1b[1;32mFind out why\x1b[0m, then fix it":                          {"investigate Find out why", "implement fix it"},
+		"Before you publish the package, run the tests.":                      {"verify run the tests", "release you publish the package"},
+		"Write a spec before we write any code":                               {"design Write a spec before we write any code"},
+		"Add dark mode. Design it, then build it.":                            {"design Add dark mode. Design it", "implement build it"},
+		"why is it slow?": {"investigate why is it slow?"},
+		"":                {"implement "},
 	} {
 		var got []string
 		for _, phase := range Analyze(objective).Phases {
@@ -85,7 +89,7 @@ func TestPastedTextAsksForNothing(t *testing.T) {
 func TestTheWayTextIsSavedChangesNothing(t *testing.T) {
 	for _, e := range readExamples(t, "testdata/dev.jsonl") {
 		envelope, stages := outcome(Analyze(e.Objective))
-		for _, variant := range []string{"\ufeff" + e.Objective + "\n", strings.ReplaceAll(e.Objective, "\n", " \r\n"), strings.ReplaceAll(e.Objective, "'", "’")} {
+		for _, variant := range []string{"\ufeff" + e.Objective + "\n", strings.ReplaceAll(e.Objective, "\n", " \r\n"), strings.ReplaceAll(e.Objective, "'", "’"), e.Objective + "\x1b[0m"} {
 			if got, gotStages := outcome(Analyze(variant)); got != envelope || !slices.Equal(gotStages, stages) {
 				t.Errorf("%q gave %s %v, not %s %v", variant, got, gotStages, envelope, stages)
 			}

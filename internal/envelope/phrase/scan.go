@@ -11,6 +11,8 @@ const (
 	maxQuoteBytes = 400
 	// wrapColumn is the least width at which people and editors wrap prose.
 	wrapColumn = 60
+	// colourCode starts the marks that come along with text copied from a terminal.
+	colourCode = "\x1b["
 )
 
 // scanner turns source into tokens and their folded text: lower case, Simplified,
@@ -35,6 +37,8 @@ func (s *scanner) scan() {
 		switch {
 		case r == '\n' || r == '\r':
 			s.endLine()
+		case strings.HasPrefix(rest, colourCode):
+			s.at = len(s.source) - len(strings.TrimPrefix(strings.TrimLeft(rest[len(colourCode):], "0123456789;"), "m"))
 		case isHan(r):
 			s.emit(size, simplify(rest[:size]), "<han>")
 		case s.enumerator(rest), s.masked(rest, r, size):
