@@ -51,8 +51,8 @@ func (r ratio) String() string {
 	return fmt.Sprintf("%.1f times (%v, %v)", float64(r.time)/float64(r.base), r.time.Round(10*time.Microsecond), r.base.Round(10*time.Microsecond))
 }
 
-func (b *bench) within(name string, r ratio, times time.Duration) {
-	b.judge(name, r, fmt.Sprintf("at most %d times", times), r.time <= times*r.base)
+func (b *bench) within(name string, r ratio, times int64) {
+	b.judge(name, r, fmt.Sprintf("at most %d times", times), int64(r.time) <= times*int64(r.base))
 }
 
 // timeWith installs skills in a new home, and gives medians over the data's queries.

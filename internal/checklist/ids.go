@@ -90,7 +90,7 @@ func assignIDs(tasks []*task) error {
 func slug(title string) string {
 	var words []string
 	size, whole := 0, true
-	for _, word := range strings.Fields(key(title)) {
+	for word := range strings.FieldsSeq(key(title)) {
 		for _, latin := range strings.FieldsFunc(word, func(r rune) bool { return r > unicode.MaxASCII }) {
 			if size += len(latin) + 1; size <= maxSlugBytes && len(words) < maxSlugWords {
 				words = append(words, latin)

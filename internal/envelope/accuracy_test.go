@@ -20,7 +20,7 @@ type example struct {
 	composed bool
 }
 
-const fittedExamples, heldOutExamples = "testdata/*.jsonl", "testdata/heldout/*.jsonl"
+const fittedExamples, heldOutExamples = "testdata/*.jsonl", "testdata/heldout/requests.jsonl"
 
 func readExamples(t testing.TB, pattern string) []example {
 	t.Helper()

@@ -2,7 +2,7 @@ package envelope
 
 import "github.com/signalbox-mcp/signalbox/models"
 
-// asks reports whether a clause tells the agent to do its stage.
+// asks is the patterns' opinion of whether a clause tells the agent to do its stage. The weights take it as a feature.
 func (r *request) asks(i int) bool {
 	c := &r.clauses[i]
 	if c.force <= implied || c.negated() || c.muted || c.questioned || c.described {

@@ -1,5 +1,8 @@
 // Package envelope reads the structure of a request and picks the smallest
 // envelope that keeps it. The words that it knows are in vocabulary/.
+//
+// A request is cut into clauses (clause.go), which are described by features (features.go). Fitted weights
+// (weights.go) then pick its steps (steps.go) and tell goals (goal.go) and status questions (control.go) from the rest.
 package envelope
 
 import (

@@ -45,6 +45,9 @@ func TestEachPhaseKeepsItsWords(t *testing.T) {
 		"Before you publish the package, run the tests.":                      {"verify run the tests", "release you publish the package"},
 		"Write a spec before we write any code":                               {"design Write a spec before we write any code"},
 		"Add dark mode. Design it, then build it.":                            {"design Add dark mode. Design it", "implement build it"},
+		"Rename the test folder to tests":                                     {"implement Rename the test folder to tests"},
+		"Where's the config for the dev server?":                              {"investigate Where's the config for the dev server?"},
+		"Trial accounts should expire after 14 days":                          {"implement Trial accounts should expire after 14 days"},
 		"why is it slow?": {"investigate why is it slow?"},
 		"":                {"implement "},
 	} {

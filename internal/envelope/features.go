@@ -40,9 +40,10 @@ func (r *request) addTerms(f *features, mark string, at int, c *clause) {
 const clauseWords = 24
 
 // clauseFeatures describes a clause by its words, its pattern and its place among its neighbours.
+// A clause with no words of its own has no features.
 func (r *request) clauseFeatures(i int) []string {
 	c := &r.clauses[i]
-	if c.Head == c.End {
+	if c.Head == c.End || r.text.IsPaste(c.Head) && c.Head+1 == c.End {
 		return nil
 	}
 	f := features{"%clause"}

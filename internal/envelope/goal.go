@@ -74,8 +74,8 @@ func (cs cues) isOutright() bool {
 	return slices.ContainsFunc(cs, func(c cue) bool { return c.weight() >= outright }) && cs.total() >= outright
 }
 
-// goalCost is the log-odds, in hundredths, that a goal must pass. Like turnCost, it favours the lighter envelope.
-const goalCost = 50
+// goalCost is the log-odds, in hundredths, that a goal must pass. It favours the lighter envelope.
+const goalCost = 100
 
 // isGoal bounds the weights: a request with no cue and no word of a goal is none.
 func (r *request) isGoal(found cues, wording []string) bool {

@@ -12,10 +12,11 @@ const maxDomains = 8
 
 // phases joins neighbouring steps of one stage and gives each phase its part of the objective.
 func (r *request) phases(steps []step, domains []string) []Phase {
-	if len(steps) == 0 {
+	backed := r.isBacked(steps)
+	steps = slices.CompactFunc(steps, func(a, b step) bool { return a.stage == b.stage })
+	if len(steps) < 2 && !backed {
 		steps = []step{{stage: r.likelyStage()}}
 	} else {
-		steps = slices.CompactFunc(steps, func(a, b step) bool { return a.stage == b.stage })
 		for _, s := range steps {
 			c := r.clauses[s.clause]
 			r.note(string(s.stage), min(c.Head, c.End-1), c.End)
@@ -35,6 +36,13 @@ func (r *request) phases(steps []step, domains []string) []Phase {
 		}
 	}
 	return phases
+}
+
+// isBacked reports whether steps may give a single request its stage. The examples
+// name no stage for singles, so there the weights need a pattern that agrees.
+func (r *request) isBacked(steps []step) bool {
+	agrees := slices.ContainsFunc(steps, func(s step) bool { return s.stage == r.clauses[s.clause].stage })
+	return agrees || len(steps) > 0 && steps[0].stage == models.Implement && !r.isQuestion()
 }
 
 // likelyStage is the stage of a request that gives no order, such as a question or a bug report.

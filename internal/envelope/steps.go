@@ -44,7 +44,7 @@ func (r *request) bestTags() []int {
 	// paths[i][last] is the best way to tag i clauses so that the latest step has the tag last.
 	paths := make([][tags]path, len(r.clauses)+1)
 	paths[0][noStep].reached = true
-	var turns [2][tags]leaning
+	var turns [2][tags]leaning // without and with an order word
 	for last := range tags {
 		for i, ordered := range []bool{false, true} {
 			turns[i][last] = r.weights.sum(turnFeatures(last, ordered))
@@ -62,10 +62,7 @@ func (r *request) bestTags() []int {
 				if !so.reached || !allowed[tag] {
 					continue
 				}
-				score := so.score + own[tag] + turn[last][tag] - turn[last][noStep]
-				if tag != noStep && last != noStep && tag != last {
-					score -= r.turnCost(c)
-				}
+				score := so.score + own[tag] + turn[last][tag] - turn[last][noStep] - r.doubt(c, last, tag)
 				if next := &paths[i+1][cmp.Or(tag, last)]; !next.reached || score > next.score {
 					*next = path{score, tag, last, true}
 				}
@@ -85,14 +82,21 @@ func (r *request) bestTags() []int {
 	return found
 }
 
-// turnCost is what a further stage must be worth, in hundredths of log-odds. Too much structure does more
-// harm than too little, and the more clauses a request has, the likelier one reads as a stage by chance.
-func (r *request) turnCost(c *clause) int {
-	const perDoubling = 80
-	if c.ordered {
+// doubt is what a step with no order word must be worth, in hundredths of log-odds, since too much structure does more harm
+// than too little. It is more when no pattern reads an order, and for a further stage among many clauses, where one may arise by chance.
+func (r *request) doubt(c *clause, last, tag int) int {
+	const withoutPattern, perDoubling = 200, 120
+	if tag == noStep || c.ordered {
 		return 0
 	}
-	return perDoubling * max(0, bits.Len(uint(len(r.clauses)))-2)
+	doubt := 0
+	if c.force <= implied {
+		doubt = withoutPattern
+	}
+	if last != noStep && last != tag {
+		doubt += perDoubling * max(0, bits.Len(uint(len(r.clauses)))-2)
+	}
+	return doubt
 }
 
 // stageWords names the lists of concepts.txt whose words may stand for a stage.
@@ -108,7 +112,7 @@ func (c *clause) allowedTags(features []string) (allowed [tags]bool) {
 	allowed[noStep] = true
 	// "Make it not crash" is an order all the same.
 	negated := c.negated() && (c.force != silent || c.negatedFrom <= c.Head)
-	if negated || c.muted || c.questioned || c.Head == c.End {
+	if negated || c.muted || c.questioned || len(features) == 0 {
 		return allowed
 	}
 	allowed[tagOf(models.Implement)] = !c.subordinate // "before we write any code" asks for none

@@ -60,7 +60,7 @@ func (r *request) noteWording(signal string, features []string, answer int) {
 	const shown = 4
 	weight := func(feature string) int { return r.weights.sum([]string{feature})[answer] }
 	words := slices.DeleteFunc(slices.Clone(features), func(feature string) bool {
-		return strings.ContainsAny(feature, "%@<") || weight(feature) <= 0
+		return strings.ContainsAny(feature, "%@<^") || weight(feature) <= 0
 	})
 	slices.SortStableFunc(words, func(a, b string) int { return cmp.Compare(weight(b), weight(a)) })
 	if len(words) > 0 {

@@ -68,6 +68,7 @@ func TestChooseInPoolsOfEverySize(t *testing.T) {
 		{Query{Text: "Implement the orders API", Stage: models.Implement}, "careful-coder"},
 		{Query{Text: "Add tests for the payment retry logic in the billing worker"}, "test-writer"},
 		{Query{Text: "Merge these three PDFs into one", Stage: models.Implement}, "pdf"},
+		{Query{Text: "Don't touch the slow Postgres queries or indexes. Merge the PDFs"}, "pdf"},
 		{Query{Text: "This Postgres query is slow"}, "postgres"},
 		{Query{Text: "Why does the importer crash? Find the root cause", Stage: models.Implement}, "debugging"},
 		{Query{Text: "幫我寫單元測試"}, "test-writer"},

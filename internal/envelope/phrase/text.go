@@ -75,6 +75,9 @@ func (t *Text) Words(start, end int) string {
 	return t.source[t.Tokens[start].Start:t.Tokens[end-1].End]
 }
 
+// IsPaste reports whether a token stands for pasted code or a log.
+func (t *Text) IsPaste(at int) bool { return t.folded[t.Tokens[at].from:t.Tokens[at].to] == "<paste>" }
+
 // Hide keeps patterns from matching these tokens, except inside a gap.
 func (t *Text) Hide(start, end int) {
 	for i := start; i < end; i++ {

@@ -3,6 +3,7 @@ package rank
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/signalbox-mcp/signalbox/internal/skills/words"
 	"github.com/signalbox-mcp/signalbox/models"
@@ -21,7 +22,7 @@ type Query struct {
 const (
 	commonWeight  = 0.65 // everyday and craft words
 	pairWeight    = 0.7  // two words in a row
-	pastedWeight  = 0.25 // words found only in fenced code
+	pastedWeight  = 0.25 // words found only in fenced code, or in what the request rules out
 	contextWeight = 0.3  // words of the other phases
 	variantWeight = 0.4  // a word's parts, further translations and related words
 )
@@ -72,9 +73,10 @@ func read(q Query) *request {
 	r := &request{seen: map[key]origin{}}
 	reader := words.NewReader()
 	prose, pasted := splitFences(q.Text)
+	prose, unwanted := splitUnwanted(prose)
 	own := slices.Clone(reader.Read(prose))
 	r.add(own, fromText, 1)
-	r.add(reader.Read(pasted), fromPasted, pastedWeight)
+	r.add(reader.Read(pasted+unwanted), fromPasted, pastedWeight)
 	r.named, r.hasSubject = stagesIn(own), slices.ContainsFunc(own, isSubject)
 	r.opening = openingOf(own)
 	r.isPhase = q.Context != "" && strings.TrimSpace(q.Context) != strings.TrimSpace(q.Text)
@@ -84,6 +86,7 @@ func read(q Query) *request {
 		return r
 	}
 	prose, _ = splitFences(strings.Replace(q.Context, q.Text, "\n", 1))
+	prose, _ = splitUnwanted(prose)
 	others := reader.Read(prose)
 	if strings.Contains(q.Context, q.Text) {
 		// In "implement the design", the design is another phase's work.
@@ -173,4 +176,30 @@ func splitFences(text string) (prose, fenced string) {
 		parts[i%2] = append(parts[i%2], part)
 	}
 	return strings.Join(parts[0], "\n"), strings.Join(parts[1], "\n")
+}
+
+// refusals open a clause that says what not to do. Later in a clause, as in "the tests don't pass", they tell a symptom.
+var refusals = []string{"don't ", "don’t ", "dont ", "do not ", "no need ", "不要", "不用", "不必", "不需要", "先不", "先別", "先别", "無需", "无需"}
+
+// splitUnwanted parts a text from its clauses such as "don't deploy".
+func splitUnwanted(text string) (wanted, unwanted string) {
+	var kept, refused strings.Builder
+	for text != "" {
+		end := len(text)
+		if at := strings.IndexAny(text, ",.;:!?\n，。；：！？"); at >= 0 {
+			_, size := utf8.DecodeRuneInString(text[at:])
+			end = at + size
+		}
+		clause := strings.ToLower(strings.TrimSpace(text[:end]))
+		for _, lead := range []string{"and ", "but ", "please ", "但", "請", "请"} {
+			clause = strings.TrimPrefix(clause, lead)
+		}
+		if slices.ContainsFunc(refusals, func(refusal string) bool { return strings.HasPrefix(clause, refusal) }) {
+			refused.WriteString("\n" + text[:end])
+		} else {
+			kept.WriteString(text[:end])
+		}
+		text = text[end:]
+	}
+	return kept.String(), refused.String()
 }
