@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -188,4 +189,32 @@ func TestLongTextIsCutAndCanBeReadWhole(t *testing.T) {
 			t.Errorf("read %d bytes that do not end in the %d sent", whole.Len(), len(want))
 		}
 	}
+}
+
+func TestARefusedCallThatOvertakesAPhaseLeavesItRunning(t *testing.T) {
+	t.Parallel()
+	a := newWorld(t).agent()
+	for range 8 {
+		step := a.plan(threePhases)
+		for step.get("work_item") != nil {
+			a.refused("transition-not-allowed", "record_work_event", step.event("resume"))
+			a.call("get_next_work", nil).want("status", "ready", "work_item.state_version", 1)
+			step = a.pass(step)
+		}
+	}
+}
+
+func TestTheLongestNotesOnEveryPhaseDoNotEndARun(t *testing.T) {
+	t.Parallel()
+	a := newWorld(t).agent()
+	var phases []string
+	for i := range models.MaxPhases {
+		phases = append(phases, fmt.Sprint("step-", i))
+	}
+	// Temporal stores each of these characters as six bytes.
+	step := a.call("plan_work", obj{"objective": "Fix it", "phases": phases})
+	for range phases {
+		step = a.pass(step, obj{"notes": strings.Repeat("<", models.MaxNotesBytes)})
+	}
+	step.want("run_status", "completed")
 }

@@ -2,6 +2,7 @@ package models
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -13,6 +14,9 @@ const (
 	keptReceipts = 200
 	keptRefusals = 10
 )
+
+// maxCarriedBytes bounds a phase's inherited notes as JSON, where one character may take six bytes.
+const maxCarriedBytes = 768 << 10
 
 // Note is what one phase tells those after it.
 type Note struct {
@@ -176,9 +180,23 @@ func (p *Phase) TakenOver(attempt *Attempt, place Place, site Site, origin Origi
 func (p *Phase) restartedAt(index int) Phase {
 	next := FirstPhase(p.Run, p.Site, p.Origin)
 	next.Index, next.EnteredAt, next.UpdatedAt = index, p.UpdatedAt, p.UpdatedAt
-	next.Inherited, next.Owed, next.Used = p.AllNotes(), p.Owed, p.Used
+	next.Inherited, next.Owed, next.Used = carried(p.AllNotes()), p.Owed, p.Used
 	next.Consent.Rejected = p.Consent.Rejected
 	return next
+}
+
+// carried shortens the longest notes until all fit a workflow's input. The phase that wrote a note keeps it whole.
+func carried(notes []Note) []Note {
+	for budget := maxCarriedBytes / 2; ; budget /= 2 {
+		if encoded, _ := json.Marshal(notes); len(encoded) <= maxCarriedBytes || budget == 0 {
+			return notes
+		}
+		share := FairShare(notes, budget)
+		notes = slices.Clone(notes)
+		for i := range notes {
+			notes[i].Text = Clip(notes[i].Text, share)
+		}
+	}
 }
 
 // AllNotes is the inherited notes and the phase's own.

@@ -39,5 +39,9 @@ func Run(ctx workflow.Context, phase models.Phase) (models.RunStatus, error) {
 			workflow.SetCurrentDetails(life, runDetails(&phase))
 			return phase.RunStatus, local(life, act.ProjectPhase, &phase).Get(life, nil)
 		}
+		// Each child's input and result holds all the notes so far.
+		if workflow.GetInfo(ctx).GetContinueAsNewSuggested() {
+			return "", workflow.NewContinueAsNewError(ctx, Run, phase)
+		}
 	}
 }

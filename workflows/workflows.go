@@ -151,13 +151,17 @@ func onUpdate[In, Out any](f *flow, name string, admit func(In) error, handle fu
 		switch {
 		case f.leaving:
 			return errRollingOver()
-		case f.lock.IsLocked():
+		case f.lock.IsLocked() || f.inFirstTask():
 			return nil
 		}
 		return activities.Carry(admit(in))
 	}
 	return workflow.SetUpdateHandlerWithOptions(f.life, name, handler, workflow.UpdateHandlerOptions{Validator: validator})
 }
+
+// inFirstTask reports whether history holds no more than the start and the present task. An update that overtakes
+// a child's first task takes its place, and Temporal discards a task that only refuses: the child would never run.
+func (f *flow) inFirstTask() bool { return workflow.GetInfo(f.life).GetCurrentHistoryLength() <= 3 }
 
 // catchUpEvery is how often a stale projection is written again.
 const catchUpEvery = 5 * time.Second
