@@ -53,6 +53,9 @@ func (a *Activities) RevisePlan(ctx context.Context, goal *models.Goal, list New
 	if err != nil {
 		return Revised{}, err
 	}
+	if len(list.Items) == 0 {
+		return Revised{}, Carry(models.Refuse(models.InvalidArguments, "work_items is empty").Try("Send the whole new graph, or cancel the goal."))
+	}
 	revised, texts, err := Revise(goal, current, list.Items)
 	if err != nil {
 		return Revised{}, Carry(err)

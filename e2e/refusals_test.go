@@ -188,3 +188,17 @@ func TestRootsWithoutAHandshake(t *testing.T) {
 	a.pass(plan)
 	w.json("status").want("runs.0.workflow_run_id", plan.runID(), "runs.0.run_status", "completed", "runs.1", nil)
 }
+
+func TestAnEmptyListDoesNotSteerAGoalToItsEnd(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	a := w.agent()
+	plan := a.call("plan_work", obj{"objective": "Tidy up", "work_items": []obj{{"id": "a", "objective": "Fix a"}, {"id": "b", "objective": "Fix b"}}})
+	a.pass(plan)
+	empty := obj{"workflow_run_id": plan.runID(), "work_items": []obj{}}
+	a.refused("invalid-arguments", "plan_work", empty).mentions("needs work_items")
+	w.signal(plan.runID(), "steer", obj{})
+	w.explain(plan.runID()).mentions("work_items is empty")
+	empty["objective"] = "How is it going?"
+	a.call("plan_work", empty).want("decision.execution_kind", "control-query", "plan_revision", 1, "progress.total", 2)
+}

@@ -32,7 +32,12 @@ func (c *call) run(runID string, common models.Common) (models.Run, error) {
 // checkout is the trusted folder on this machine in which a run's work is done.
 func (c *call) checkout(run models.Run) (string, error) {
 	if run.Place.Machine == c.machine {
-		return run.Place.Workspace, c.checkTrusted(c.ctx, c.caller, run.Place.Workspace)
+		err := c.checkTrusted(c.ctx, c.caller, run.Place.Workspace)
+		if models.Refused(err, models.WorkspaceUntrusted) {
+			err = models.Refuse(models.WorkspaceUntrusted, "run %s belongs to %s, which nothing here vouches for", run.ID, run.Place.Workspace).
+				Try("Call from a window in that folder; get_next_work {} finds this workspace's own run.")
+		}
+		return run.Place.Workspace, err
 	}
 	here, err := c.here("")
 	if err == nil && (here.Repository == "" || here.Repository != run.Place.Repository) {

@@ -50,7 +50,7 @@ func (s *Service) Plan(ctx context.Context, caller Caller, args PlanArgs) (PlanR
 		return PlanResult{}, err
 	}
 	key := newKey()
-	if args.RunID != "" && args.WorkItems != nil {
+	if args.steers() {
 		return do(ctx, s, caller, 0, func(c *call) (PlanResult, error) { return c.steer(args, key) })
 	}
 	root, err := s.Workspace(ctx, caller, args.workspaceRoot())
@@ -69,8 +69,7 @@ func (s *Service) Plan(ctx context.Context, caller Caller, args PlanArgs) (PlanR
 	case run.Decision.ExecutionKind == models.ControlQuery:
 		return s.answerControlQuery(ctx, caller, args, run.Decision)
 	case args.RunID != "":
-		return PlanResult{}, models.Refuse(models.InvalidArguments, "workflow_run_id is for steering a goal, which needs work_items").
-			Try("Add work_items, or leave workflow_run_id out to plan new work.")
+		return PlanResult{}, steeringNeedsItems()
 	}
 
 	run.ID, run.GoalBindingID, run.NoMemory, run.CreatedAt = "run-"+key, args.GoalBindingID, args.NoMemory, time.Now().UTC()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/signalbox-mcp/signalbox/internal/profile"
 	"github.com/signalbox-mcp/signalbox/internal/skills"
@@ -45,6 +46,14 @@ type PlanArgs struct {
 
 func (a PlanArgs) workspaceRoot() string { return cmp.Or(a.WorkspaceRoot, a.Routing.WorkspaceRoot) }
 
+// steers is false for an empty list, which models send to mean none and which would end the goal for good.
+func (a PlanArgs) steers() bool { return a.RunID != "" && len(a.WorkItems) > 0 }
+
+func steeringNeedsItems() error {
+	return models.Refuse(models.InvalidArguments, "workflow_run_id is for steering a goal, which needs work_items").
+		Try("Add work_items, or leave workflow_run_id out to plan new work.")
+}
+
 func (a PlanArgs) lock() models.Lock {
 	if ids := skillIDs(a.SkillIDs); len(ids) > 0 {
 		return models.Lock{Mode: cmp.Or(a.Semantics, models.LockUse), SkillIDs: ids}
@@ -70,7 +79,7 @@ func checkSkillNames(argument string, names []string, limit int) error {
 		return models.Refuse(models.LimitExceeded, "%s has %d skills and the limit is %d", argument, len(names), limit).Try("Name fewer skills.")
 	}
 	for _, name := range names {
-		if bare := strings.TrimPrefix(strings.TrimSpace(name), models.SkillPrefix); bare == "" || len(bare) > maxSkillIDBytes {
+		if bare := strings.TrimPrefix(strings.TrimSpace(name), models.SkillPrefix); bare == "" || len(bare) > maxSkillIDBytes || strings.ContainsFunc(bare, unicode.IsControl) {
 			return models.Refuse(models.InvalidArguments, "%s holds %q, which is no skill name", argument, models.Clip(name, 60)).
 				Try(`Name each skill as in "skill:api-designer" or "api-designer".`)
 		}
@@ -82,7 +91,10 @@ func (a PlanArgs) check() error {
 	invalid := func(cause, fallback string) error {
 		return models.Refuse(models.InvalidArguments, "%s", cause).Try("%s", fallback)
 	}
-	steering := a.RunID != "" && a.WorkItems != nil
+	steering := a.steers()
+	if !steering && a.RunID != "" && a.Objective == "" {
+		return steeringNeedsItems()
+	}
 	if !steering {
 		if err := models.CheckObjective("objective", a.Objective); err != nil {
 			return err
