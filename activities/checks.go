@@ -28,7 +28,7 @@ func CheckTargetOf(p *models.Phase) CheckTarget {
 
 func target(p *models.Phase) checks.Target {
 	spec := p.Spec()
-	return checks.Target{PhaseID: spec.Name, Stage: spec.Stage, ExitGate: spec.ExitGate}
+	return checks.Target{PhaseID: spec.Name, Stage: spec.Stage, ExitGate: spec.ExitGate, Covers: spec.Covers}
 }
 
 // HasChecks reports whether the user has trusted a check for a gate.

@@ -139,6 +139,8 @@ func TestThereIsNoWayRoundACheck(t *testing.T) {
 		{"objective": oneFix},
 		{"objective": oneFix, "workspace_root": "web"},
 		{"objective": oneFix, "phases": []string{"step-one", "step-two"}},
+		{"objective": oneFix, "phases": []string{"design"}},
+		{"objective": "Ship it", "work_items": []obj{{"id": "totals", "objective": oneFix, "phases": []string{"document"}}}},
 		{"objective": "Ship it", "work_items": []obj{{"id": "totals", "objective": oneFix}}},
 	} {
 		plan := a.call("plan_work", args)
@@ -256,4 +258,35 @@ func TestOnlyAPersonReleasesAPhase(t *testing.T) {
 	a.pass((<-woken).want("status", "ready", "work_item.phase_id", "implement")).want("work_item.status", "awaiting-approval")
 	w.cli("reject", waiting.runID())
 	a.call("get_next_work", obj{"workflow_run_id": waiting.runID()}).want("run_status", "failed")
+}
+
+func TestTheShapeOfAPlanDropsNoApproval(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.write(checks.FileName, "approvals: [release]")
+	a := w.agent()
+	const both = "Implement the orders API, then release it"
+	for _, args := range []obj{
+		{"objective": both, "requested_work_mode": "single"},
+		{"objective": both, "phases": []string{"implement"}},
+		{"objective": oneFix, "phases": []obj{{"phase_id": "implement", "objective": "Release version 2"}, {"phase_id": "verify"}}},
+	} {
+		a.call("plan_work", args).want("work_item.status", "awaiting-approval")
+	}
+	plan := a.call("plan_work", obj{"objective": both, "phases": []string{"one", "two"}}).want("work_item.status", "ready")
+	a.pass(plan).want("work_item.status", "awaiting-approval")
+	a.call("plan_work", obj{"objective": oneFix, "requested_work_mode": "single"}).want("work_item.status", "ready")
+}
+
+func TestTheCommandThatAUserIsAskedToRunIsSafeInAShell(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.write(checks.FileName, `approvals: ["*"]`)
+	a := w.agent()
+	a.call("plan_work", obj{"objective": oneFix, "phases": []string{"it's $(echo x); false"}})
+	command, _, _ := strings.Cut(strings.TrimPrefix(a.call("get_next_work", nil).str("next_call"), "Ask the user to run: signalbox"), ". Then")
+	if out, err := w.command("/bin/sh", "-c", `"$0"`+command, binary).CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", command, err, out)
+	}
+	a.call("get_next_work", nil).want("status", "ready")
 }

@@ -211,3 +211,23 @@ func TestSignalsReachTheSameHandlers(t *testing.T) {
 	w.signal(implement, "approval", obj{"action": "approve"})
 	a.call("get_next_work", nil).want("status", "ready", "work_item.notes.0.text", "By signal")
 }
+
+func TestAPromptCancelledInAnotherWindowStillBindsTheAgent(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	prompts := make(chan string, 1)
+	mute, asking := w.agent(), w.agentOn(hostOptions{capabilities: `{"elicitation":{}}`, handle: func(m stdioclient.Message) json.RawMessage {
+		if m.Method != "elicitation/create" {
+			return nil
+		}
+		prompts <- string(m.Params)
+		return json.RawMessage(`{"action":"cancel"}`)
+	}})
+	plan := mute.planLocked("use", "api-designer")
+	mute.refused("invalid-arguments", "propose_support_consent", plan.proposing("one.\nScope: none"))
+	pending := mute.call("propose_support_consent", plan.address(obj{"support_skill_ids": []string{"one"}, "purpose": "It helps\x1b[2J"}))
+
+	asking.refused("transition-not-allowed", "transition_support_consent", pending.deciding("approve"))
+	contains(t, parseResult(t, <-prompts).str("message"), "It helps\uFFFD[2J")
+	mute.refused("transition-not-allowed", "transition_support_consent", pending.deciding("approve"))
+}

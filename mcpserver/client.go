@@ -14,6 +14,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/signalbox-mcp/signalbox/internal/router"
+	"github.com/signalbox-mcp/signalbox/internal/terminal"
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
@@ -123,7 +124,7 @@ func (s *session) listRoots(ctx context.Context, request mcp.CallToolRequest) ([
 
 // ask puts a question to the user. The form has a required field because some hosts accept an empty one unasked.
 func (s *session) ask(ctx context.Context, request mcp.CallToolRequest, question router.Question) (router.Answer, error) {
-	params := mcp.ElicitationParams{Message: question.Text, RequestedSchema: schema{
+	params := mcp.ElicitationParams{Message: terminal.Safe(question.Text), RequestedSchema: schema{
 		Type: "object", Required: []string{"approve"},
 		Properties: map[string]*schema{"approve": {Type: "boolean", Description: "Approve"}},
 	}}

@@ -1,6 +1,21 @@
 package models
 
-import "time"
+import (
+	"strings"
+	"time"
+	"unicode"
+)
+
+// ApproveCommand is what a person runs to approve a phase or a proposal. An agent chose part of the ID, so it is quoted.
+func ApproveCommand(id string) string {
+	special := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./:@", r)
+	}
+	if strings.ContainsFunc(id, special) {
+		id = "'" + strings.ReplaceAll(id, "'", `'\''`) + "'"
+	}
+	return "signalbox approve " + id
+}
 
 // AdmitApproval decides, without changing anything, whether a person can decide the phase so.
 // It reports true when that decision has been made already.

@@ -148,7 +148,7 @@ func NoSuchProposal(id string) error {
 // NotTheUsersWord refuses a relayed approval of a proposal that the user was asked about directly.
 func NotTheUsersWord(id string) error {
 	return Refuse(TransitionNotAllowed, "the user was asked directly and has not approved, so a relayed answer does not count").
-		Try("Ask the user to run: signalbox approve %s", id)
+		Try("Ask the user to run: %s", ApproveCommand(id))
 }
 
 func (p *Phase) checkProposal(proposal Proposal) error {

@@ -49,6 +49,8 @@ type PhaseSpec struct {
 	// Objective is this phase's part of the run's objective. Empty means all of it.
 	Objective string `json:"objective,omitempty"`
 	ExitGate  string `json:"exit_gate"`
+	// Covers are the request's stages that the caller's plan gave no phase. Their checks and approvals apply here.
+	Covers []Stage `json:"covered_stages,omitempty"`
 }
 
 // CallContext is a caller's own naming of its session. It grants nothing.

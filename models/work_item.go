@@ -130,7 +130,7 @@ func (p *Phase) WayForward() string {
 	case p.Status == Paused:
 		return fmt.Sprintf(`record_work_event {%s, "observation": {"transition": "resume"}}`, address)
 	case p.Status == AwaitingApproval:
-		return fmt.Sprintf(`Ask the user to run: signalbox approve %s. Then get_next_work {"workflow_run_id": %q, "wait_seconds": 45}`, p.WorkflowID(), p.Run.ID)
+		return fmt.Sprintf(`Ask the user to run: %s. Then get_next_work {"workflow_run_id": %q, "wait_seconds": 45}`, ApproveCommand(p.WorkflowID()), p.Run.ID)
 	case !p.Status.Ended():
 		return fmt.Sprintf(`evaluate_gate {%s, "check_ids": [%q]}`, address, p.Spec().ExitGate)
 	case p.RunStatus == RunRunning || p.Run.Item != nil:

@@ -14,6 +14,7 @@ import (
 const (
 	CommandUpdate = "command"
 	ProposeUpdate = "propose"
+	AskUpdate     = "ask"
 	WaitUpdate    = "wait"
 )
 
@@ -79,6 +80,7 @@ func (f *phaseFlow) listen() error {
 		workflow.SetQueryHandler(f.life, ExplainQuery, func() (models.Phase, error) { return f.phase, nil }),
 		onUpdate(f.flow, CommandUpdate, func(cmd models.Command) error { return second(f.phase.Admit(cmd)) }, f.command),
 		onUpdate(f.flow, ProposeUpdate, func(p models.Proposal) error { return second(f.phase.AdmitProposal(p)) }, f.propose),
+		onUpdate(f.flow, AskUpdate, func(string) error { return nil }, f.markAsked),
 		onUpdate(f.flow, WaitUpdate, func(time.Duration) error { return nil }, f.awaitDecision),
 	)
 }

@@ -31,6 +31,17 @@ func (f *phaseFlow) propose(ctx workflow.Context, proposal models.Proposal) (ans
 	return answer, err
 }
 
+// markAsked notes that the user is being asked about a proposal, so that the agent's word can no longer approve it.
+func (f *phaseFlow) markAsked(ctx workflow.Context, proposalID string) (struct{}, error) {
+	return struct{}{}, f.exclusively(ctx, func() error {
+		if pending := f.phase.Consent.Pending(); pending != nil && pending.ID == proposalID {
+			pending.Direct = true
+			f.settle(ctx)
+		}
+		return nil
+	})
+}
+
 // ruling makes the handler of the consent or the approval signal.
 func (f *phaseFlow) ruling(admit func(models.Ruling) (bool, error), decide func(models.Ruling, time.Time)) func(models.Ruling) (string, error) {
 	return func(ruling models.Ruling) (string, error) {

@@ -6,7 +6,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
 	"github.com/signalbox-mcp/signalbox/internal/router"
@@ -54,5 +53,5 @@ func waitText(wait router.Wait) string {
 	if wait.ProposalID != "" {
 		what = fmt.Sprintf("use %s in phase %s (about %d tokens): %s", strings.Join(wait.SupportSkillIDs, ", "), wait.PhaseID, wait.ContextTokens, models.Line(wait.Purpose, 300))
 	}
-	return what + "\n" + shellquote.Join("signalbox", "approve", wait.ID)
+	return what + "\n" + models.ApproveCommand(wait.ID)
 }

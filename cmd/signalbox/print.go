@@ -55,7 +55,7 @@ func printWorkItem(w io.Writer, item *models.WorkItem) {
 	printField(w, "notice", item.Notice)
 	switch {
 	case item.Status == models.AwaitingApproval:
-		printField(w, "approve", shellquote.Join("signalbox", "approve", models.PhaseWorkflowID(item.RunID, item.PhaseID)))
+		printField(w, "approve", models.ApproveCommand(models.PhaseWorkflowID(item.RunID, item.PhaseID)))
 	case item.ExitGate == "":
 		printField(w, "then", "signalbox plan --run "+item.RunID+" --file tasks.md")
 	default:

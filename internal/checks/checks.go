@@ -20,12 +20,14 @@ type Target struct {
 	PhaseID  string
 	Stage    models.Stage
 	ExitGate string
+	Covers   []models.Stage `json:",omitempty"`
 }
 
 func (t Target) namedIn(names []string) bool {
 	return slices.ContainsFunc(names, func(name string) bool {
-		return name == everyGate || strings.EqualFold(name, t.PhaseID) ||
-			strings.EqualFold(name, string(t.Stage)) || strings.EqualFold(name, t.ExitGate)
+		isStage := func(stage models.Stage) bool { return strings.EqualFold(name, string(stage)) }
+		return name == everyGate || strings.EqualFold(name, t.PhaseID) || strings.EqualFold(name, t.ExitGate) ||
+			isStage(t.Stage) || slices.ContainsFunc(t.Covers, isStage)
 	})
 }
 

@@ -129,9 +129,9 @@ func TestOnlyTheTrustedCopyCounts(t *testing.T) {
 func TestGatesNameStagesPhasesAndExitGates(t *testing.T) {
 	f := setup(t)
 	f.trust(sample)
-	f.wantCommands(f.root, Target{"single-work", models.Implement, "done"}, "go test ./...")
-	f.wantCommands(f.root, Target{"write", models.Document, "docs-ready"}, "make lint")
-	f.wantCommands(f.root, Target{"API", models.Verify, "done"}, "go test ./...; make lint")
+	f.wantCommands(f.root, Target{PhaseID: "single-work", Stage: models.Implement, ExitGate: "done"}, "go test ./...")
+	f.wantCommands(f.root, Target{PhaseID: "write", Stage: models.Document, ExitGate: "docs-ready"}, "make lint")
+	f.wantCommands(f.root, Target{PhaseID: "API", Stage: models.Verify, ExitGate: "done"}, "go test ./...; make lint")
 	f.wantCommands(f.root, release, "")
 	f.trust(`checks: [{id: a, run: x, gates: ["*"]}, {id: b, run: y}]`)
 	f.wantCommands(f.root, release, "x; y")

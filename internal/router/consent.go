@@ -97,7 +97,7 @@ func consentResult(phase *models.Phase, proposal models.Proposal, replayed bool)
 
 func consentHint(proposal models.Proposal) string {
 	if proposal.Direct {
-		return fmt.Sprintf("Do not use these skills yet. The user can run: signalbox approve %s. get_next_work with wait_seconds waits for that.", proposal.ID)
+		return fmt.Sprintf("Do not use these skills yet. The user can run: %s. get_next_work with wait_seconds waits for that.", models.ApproveCommand(proposal.ID))
 	}
 	return fmt.Sprintf(`Ask the user, then relay the answer: transition_support_consent {"proposal_id": %q, "action": "approve" or "reject"}`, proposal.ID)
 }
@@ -236,6 +236,9 @@ func (s *Service) Consent(ctx context.Context, caller Caller, args ConsentArgs) 
 		if err == nil && !decided {
 			err = c.checkFresh(run, &phase, args)
 		}
+		if err == nil && !decided && !phase.Consent.Find(args.ProposalID).Direct {
+			err = c.markAsked(run, phase.ID(), args.ProposalID)
+		}
 		if err != nil {
 			return ConsentResult{}, err
 		}
@@ -248,6 +251,16 @@ func (s *Service) Consent(ctx context.Context, caller Caller, args ConsentArgs) 
 		err = models.NotTheUsersWord(args.ProposalID)
 	}
 	return standing, err
+}
+
+// markAsked records that a proposal from a client that cannot ask is now put to the user.
+func (c *call) markAsked(run models.Run, phaseID, proposalID string) error {
+	_, err := onPhase(c, run, phaseID,
+		func(workflowID string) (struct{}, error) {
+			return update[struct{}](c, workflowID, workflows.AskUpdate, proposalID)
+		},
+		func(*models.Phase) (struct{}, error) { return struct{}{}, nil })
+	return err
 }
 
 func (s *Service) decideConsent(ctx context.Context, caller Caller, args ConsentArgs, via string) (ConsentResult, error) {

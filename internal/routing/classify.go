@@ -96,6 +96,9 @@ func (r *Router) Classify(req Request) (Classification, error) {
 		}
 	}
 	makeRoomForLock(&run)
+	if run.Decision.Source == models.ByCaller && run.Decision.Envelope != models.ManagedGoal {
+		coverStages(run.Phases, req.Phases, analysis)
+	}
 	return Classification{Run: run, Evidence: analysis.Evidence}, nil
 }
 

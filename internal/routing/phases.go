@@ -109,3 +109,25 @@ func makeRoomForLock(run *models.Run) {
 		}
 	}
 }
+
+// coverStages keeps a caller's choice of phases from dropping a stage's checks and approvals. A stage
+// that is asked for and has no phase goes to the first phase whose objective names it, else to the last.
+func coverStages(phases []models.PhaseSpec, requested []models.PhaseRequest, whole envelope.Analysis) {
+	cover := func(phase *models.PhaseSpec, analysis envelope.Analysis) {
+		for _, part := range analysis.Phases {
+			// Without evidence the stage is only the analyzer's default.
+			named := analysis.Signals.DistinctStages > 1 ||
+				slices.ContainsFunc(analysis.Evidence, func(e envelope.Evidence) bool { return e.Signal == string(part.Stage) })
+			covered := slices.ContainsFunc(phases, func(p models.PhaseSpec) bool { return p.Stage == part.Stage || slices.Contains(p.Covers, part.Stage) })
+			if named && !covered {
+				phase.Covers = append(phase.Covers, part.Stage)
+			}
+		}
+	}
+	for i, phase := range requested {
+		if phase.Objective != "" {
+			cover(&phases[i], envelope.Analyze(phase.Objective))
+		}
+	}
+	cover(&phases[len(phases)-1], whole)
+}
