@@ -31,6 +31,8 @@ type goalFlow struct {
 	leased bool
 	// starting counts the children that have been asked for and have not yet started.
 	starting int
+	// waiting counts the visits that wait for an item.
+	waiting int
 }
 
 // Goal schedules a managed goal's items, each attempt as a child, until all are complete or it is cancelled.

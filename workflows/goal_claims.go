@@ -30,7 +30,12 @@ type Visited struct {
 	// Unclaimed is set when the attempt has to be claimed first, and Holder when it has been.
 	Unclaimed *models.Offer `json:"unclaimed,omitempty"`
 	Holder    models.Holder `json:"holder,omitzero"`
+	// Crowded says that the visit did not wait, because maxWaiting others do.
+	Crowded bool `json:"crowded,omitempty"`
 }
+
+// maxWaiting leaves agents that work half of the ten updates that a stock Temporal admits at once.
+const maxWaiting = 5
 
 // Admit decides, without changing anything, whether the visit may go ahead.
 func (v Visit) Admit(goal *models.Goal) (Visited, error) {
@@ -67,14 +72,9 @@ func (f *goalFlow) visit(ctx workflow.Context, v Visit) (visited Visited, err er
 	if err != nil {
 		return visited, err
 	}
-	seen, idle := -1, true
-	err = f.linger(ctx, v.Patience, func() bool {
-		if seen != f.changes {
-			outlook := f.goal.Outlook(v.Visitor)
-			seen, idle = f.changes, outlook.Idle() && (v.Visitor.Claimant == "" || len(outlook.Held) == 0)
-		}
-		return !idle
-	})
+	if visited.Crowded = v.Patience > 0 && f.waiting >= maxWaiting; !visited.Crowded {
+		err = f.awaitWork(ctx, v)
+	}
 	visited.Outlook = f.goal.Outlook(v.Visitor)
 	if outlook := &visited.Outlook; v.Claiming && len(outlook.Held) == 0 && len(outlook.Offers) > 0 {
 		if offer := f.goal.Earmark(v.Visitor, workflow.Now(ctx)); offer != nil {
@@ -83,6 +83,19 @@ func (f *goalFlow) visit(ctx workflow.Context, v Visit) (visited Visited, err er
 		}
 	}
 	return visited, err
+}
+
+func (f *goalFlow) awaitWork(ctx workflow.Context, v Visit) error {
+	f.waiting++
+	defer func() { f.waiting-- }()
+	seen, idle := -1, true
+	return f.linger(ctx, v.Patience, func() bool {
+		if seen != f.changes {
+			outlook := f.goal.Outlook(v.Visitor)
+			seen, idle = f.changes, outlook.Idle() && (v.Visitor.Claimant == "" || len(outlook.Held) == 0)
+		}
+		return !idle
+	})
 }
 
 // claim gives an item to the first who asks, and starts the attempt as a child.

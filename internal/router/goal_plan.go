@@ -215,5 +215,8 @@ func (c *call) steer(args PlanArgs, key string) (PlanResult, error) {
 	}
 	result := c.goalPlanned(run, c.caller.origin(args.Common), outlook, SteerTool)
 	result.Diff, result.Replayed, result.PlanRevision = &plan.Diff, steered.Replayed, steered.Revision.Number
+	if args.Objective != "" && args.Objective != run.Objective {
+		result.Notice = cmp.Or(result.Notice, "Only the graph was replaced: a goal keeps the objective that it was planned with.")
+	}
 	return result, nil
 }

@@ -98,7 +98,8 @@ func (c *call) visit(run models.Run, visit workflows.Visit) (workflows.Visited, 
 		outlook, err := c.outlook(run)
 		return workflows.Visited{Outlook: outlook}, err
 	}
-	return onGoal(c, run,
+	deadline := time.Now().Add(visit.Patience)
+	visited, err := onGoal(c, run,
 		func() (workflows.Visited, error) {
 			return update[workflows.Visited](c, run.ID, workflows.VisitUpdate, visit)
 		},
@@ -107,6 +108,20 @@ func (c *call) visit(run models.Run, visit workflows.Visit) (workflows.Visited, 
 			visited.Outlook = ended.Outlook(visit.Visitor)
 			return visited, err
 		})
+	if err == nil && visited.Crowded {
+		err = c.watchFromOutside(run, visited.Outlook, deadline)
+	}
+	return visited, err
+}
+
+// watchFromOutside waits for a goal that has no room for another waiting call. Its queries leave no history.
+func (c *call) watchFromOutside(run models.Run, outlook models.Outlook, deadline time.Time) (err error) {
+	for err == nil && outlook.Idle() && time.Now().Before(deadline) {
+		if err = c.sleep(min(time.Second, time.Until(deadline))); err == nil {
+			outlook, err = c.outlook(run)
+		}
+	}
+	return err
 }
 
 // claim reports false if the goal has moved on since the offer was made.

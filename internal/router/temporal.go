@@ -25,6 +25,10 @@ type backoff struct{ waited time.Duration }
 func (b *backoff) pause(c *call) error {
 	delay := min(2*time.Millisecond+b.waited/3, 100*time.Millisecond)
 	b.waited += delay
+	return c.sleep(delay)
+}
+
+func (c *call) sleep(delay time.Duration) error {
 	select {
 	case <-time.After(delay):
 		return nil
