@@ -48,6 +48,9 @@ func TestEachPhaseKeepsItsWords(t *testing.T) {
 		"Rename the test folder to tests":                                     {"implement Rename the test folder to tests"},
 		"Where's the config for the dev server?":                              {"investigate Where's the config for the dev server?"},
 		"Trial accounts should expire after 14 days":                          {"implement Trial accounts should expire after 14 days"},
+		"Add a modal to confirm deletion and centre it":                       {"implement Add a modal to confirm deletion and centre it"},
+		"Can you add a migration for the audit table?":                        {"implement Can you add a migration for the audit table?"},
+		"Debounce the button interrupt in the firmware":                       {"implement Debounce the button interrupt in the firmware"},
 		"why is it slow?": {"investigate why is it slow?"},
 		"":                {"implement "},
 	} {

@@ -2,6 +2,7 @@ package envelope
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/signalbox-mcp/signalbox/internal/envelope/phrase"
 	"github.com/signalbox-mcp/signalbox/models"
@@ -58,8 +59,13 @@ func (r *request) layersIn(from, to int) []layer {
 			}
 		}
 	}
-	if len(named) < 2 {
+	if len(named) < 2 || !r.areListed(named[0], named[len(named)-1]) {
 		return both
 	}
 	return named
+}
+
+// areListed tells "the API and the page" from "the button in the firmware". Only Chinese lists them within one clause.
+func (r *request) areListed(first, last layer) bool {
+	return first.clause < last.clause || strings.ContainsAny(r.text.Words(first.Start, last.End), "和跟與与及")
 }

@@ -82,16 +82,17 @@ func (r *request) bestTags() []int {
 	return found
 }
 
-// doubt is what a step with no order word must be worth, in hundredths of log-odds, since too much structure does more harm
-// than too little. It is more when no pattern reads an order, and for a further stage among many clauses, where one may arise by chance.
+// doubt is what a step with no order word must be worth, in hundredths of log-odds, since too much
+// structure does more harm than too little. It is more when the clause's pattern reads no order or
+// another stage, and for a further stage among many clauses, where one may arise by chance.
 func (r *request) doubt(c *clause, last, tag int) int {
-	const withoutPattern, perDoubling = 200, 120
+	const unbacked, perDoubling = 200, 120
 	if tag == noStep || c.ordered {
 		return 0
 	}
 	doubt := 0
-	if c.force <= implied {
-		doubt = withoutPattern
+	if c.force <= implied || c.force >= plain && tag != tagOf(c.stage) && !c.has("guess") {
+		doubt = unbacked
 	}
 	if last != noStep && last != tag {
 		doubt += perDoubling * max(0, bits.Len(uint(len(r.clauses)))-2)

@@ -124,10 +124,8 @@ func (g *Grammar) holds(outer, inner class) bool { return slices.Contains(g.incl
 
 // hitsFor is the phrases at a token, or none when none can be of that class.
 func (t *Text) hitsFor(c class, at int) []hit {
-	for _, inner := range t.grammar.includes[c] {
-		if t.Tokens[at].classes.mayHold(inner) {
-			return t.hitsAt(at)
-		}
+	if slices.ContainsFunc(t.grammar.includes[c], t.Tokens[at].classes.mayHold) {
+		return t.hitsAt(at)
 	}
 	return nil
 }
