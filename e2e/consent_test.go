@@ -231,3 +231,21 @@ func TestAPromptCancelledInAnotherWindowStillBindsTheAgent(t *testing.T) {
 	contains(t, parseResult(t, <-prompts).str("message"), "It helps\uFFFD[2J")
 	mute.refused("transition-not-allowed", "transition_support_consent", pending.deciding("approve"))
 }
+
+func TestSteeringEndsAWaitForConsent(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	a := w.agent()
+	items := []obj{{"id": "a", "objective": "Fix a"}, {"id": "b", "objective": "Fix b"}}
+	plan := a.call("plan_work", obj{"objective": "Tidy up", "work_items": items[:1], "explicit_skill_ids": []string{"api-designer"}})
+	pending := a.call("propose_support_consent", plan.proposing("one"))
+	a.call("plan_work", obj{"workflow_run_id": plan.runID(), "work_items": items[:1]})
+	a.call("get_next_work", nil).want("status", "awaiting-consent")
+
+	a.call("plan_work", obj{"workflow_run_id": plan.runID(), "work_items": items})
+	w.signal(plan.runID()+"/a/single-work", "consent", pending.deciding("approve"))
+	a.call("get_next_work", nil).want("status", "ready", "wait", nil, "work_item.support_skill_ids", nil)
+	a.refused("consent-stale", "transition_support_consent", pending.deciding("approve"))
+	again := a.call("propose_support_consent", plan.proposing("one"))
+	a.call("transition_support_consent", again.deciding("approve")).want("status", "approved")
+}

@@ -25,7 +25,7 @@ func TestTheLongFormWithVersionsAndKeys(t *testing.T) {
 	}
 	plan := a.call("plan_work", request)
 	a.call("plan_work", request).want("workflow_run_id", plan.runID(), "replayed", true)
-	request["objective"] = "Something else"
+	request["objective"] = "Fix something else"
 	a.refused("idempotency-conflict", "plan_work", request)
 
 	observe := func(transition string, checkIDs ...string) obj {
@@ -201,4 +201,11 @@ func TestAnEmptyListDoesNotSteerAGoalToItsEnd(t *testing.T) {
 	w.explain(plan.runID()).mentions("work_items is empty")
 	empty["objective"] = "How is it going?"
 	a.call("plan_work", empty).want("decision.execution_kind", "control-query", "plan_revision", 1, "progress.total", 2)
+}
+
+func TestAnAgentThatPausesTooEarlyIsNotSentToTheGate(t *testing.T) {
+	t.Parallel()
+	a := newWorld(t).agent()
+	refusal := a.refused("transition-not-allowed", "record_work_event", a.plan("Fix the typo").event("pause"))
+	contains(t, refusal.str("fallback_action"), "record_work_event", `"transition": "start"`)
 }

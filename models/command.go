@@ -153,8 +153,12 @@ func WrongPlanRevision(actual, expected int) *Refusal {
 
 func (p *Phase) checkTransition(cmd Command) error {
 	if _, ok := Transition(p.Status, cmd.Trigger); !ok {
-		return Refuse(TransitionNotAllowed, "%s is not possible while phase %s is %s", cmd.Trigger, p.ID(), p.standing()).
-			Try("%s", p.WayForward())
+		refusal := Refuse(TransitionNotAllowed, "%s is not possible while phase %s is %s", cmd.Trigger, p.ID(), p.standing())
+		// Pointed at the gate, an agent that meant to pause would pass unfinished work.
+		if _, onceStarted := Transition(Active, cmd.Trigger); onceStarted && p.Status == Ready {
+			return refusal.Try("%s, then repeat this call.", p.eventCall(Start))
+		}
+		return refusal.Try("%s", p.WayForward())
 	}
 	if p.Checking != nil && (cmd.Trigger == Pause || cmd.Trigger == Skip) {
 		return Refuse(TransitionNotAllowed, "the checks of phase %s are running", p.ID()).Try("%s", p.WayForward())

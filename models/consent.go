@@ -106,6 +106,16 @@ func (c *Consent) expire() {
 	}
 }
 
+// Outdate makes stale a proposal that is pending from before a plan revision, and reports whether there was one.
+func (c *Consent) Outdate(planRevision int) bool {
+	pending := c.Pending()
+	if pending == nil || pending.PlanRevision >= planRevision {
+		return false
+	}
+	c.expire()
+	return true
+}
+
 // ProposalPhase is the workflow ID of the phase that holds a proposal.
 func ProposalPhase(proposalID string) (string, bool) {
 	if i := strings.LastIndex(proposalID, proposalMark); i > 0 {

@@ -125,19 +125,26 @@ func NextCall(runID string) string {
 
 // WayForward is the call that moves the phase on from where it stands.
 func (p *Phase) WayForward() string {
-	address := fmt.Sprintf(`"workflow_run_id": %q, "phase_id": %q`, p.Run.ID, p.ID())
 	switch {
 	case p.Status == Paused:
-		return fmt.Sprintf(`record_work_event {%s, "observation": {"transition": "resume"}}`, address)
+		return p.eventCall(Resume)
 	case p.Status == AwaitingApproval:
 		return fmt.Sprintf(`Ask the user to run: %s. Then get_next_work {"workflow_run_id": %q, "wait_seconds": 45}`, ApproveCommand(p.WorkflowID()), p.Run.ID)
 	case !p.Status.Ended():
-		return fmt.Sprintf(`evaluate_gate {%s, "check_ids": [%q]}`, address, p.Spec().ExitGate)
+		return fmt.Sprintf(`evaluate_gate {%s, "check_ids": [%q]}`, p.address(), p.Spec().ExitGate)
 	case p.RunStatus == RunRunning || p.Run.Item != nil:
 		return NextCall(p.Run.ID)
 	default:
 		return "The run is over; start another with plan_work."
 	}
+}
+
+func (p *Phase) address() string {
+	return fmt.Sprintf(`"workflow_run_id": %q, "phase_id": %q`, p.Run.ID, p.ID())
+}
+
+func (p *Phase) eventCall(trigger Trigger) string {
+	return fmt.Sprintf(`record_work_event {%s, "observation": {"transition": %q}}`, p.address(), trigger)
 }
 
 // Reply is a phase's answer to a command.

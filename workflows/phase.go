@@ -24,6 +24,7 @@ const (
 	GateSignal     = "gate"
 	ConsentSignal  = "consent"
 	ApprovalSignal = "approval"
+	RevisedSignal  = "revised"
 )
 
 const cancelledReason = "its workflow was cancelled"
@@ -76,6 +77,7 @@ func (f *phaseFlow) listen() error {
 		f.ruling(f.phase.AdmitConsent, f.phase.DecideConsent))
 	onSignal(f.flow, ApprovalSignal, `Decide this phase: {"action": "approve"} or "reject".`,
 		f.ruling(f.phase.AdmitApproval, f.phase.DecideApproval))
+	onSignal(f.flow, RevisedSignal, "Sent with the goal's new plan revision.", f.revised)
 	return errors.Join(
 		workflow.SetQueryHandler(f.life, ExplainQuery, func() (models.Phase, error) { return f.phase, nil }),
 		onUpdate(f.flow, CommandUpdate, func(cmd models.Command) error { return second(f.phase.Admit(cmd)) }, f.command),

@@ -42,6 +42,13 @@ func (f *phaseFlow) markAsked(ctx workflow.Context, proposalID string) (struct{}
 	})
 }
 
+func (f *phaseFlow) revised(planRevision int) (string, error) {
+	if f.phase.Consent.Outdate(planRevision) {
+		f.settle(f.life)
+	}
+	return "", nil
+}
+
 // ruling makes the handler of the consent or the approval signal.
 func (f *phaseFlow) ruling(admit func(models.Ruling) (bool, error), decide func(models.Ruling, time.Time)) func(models.Ruling) (string, error) {
 	return func(ruling models.Ruling) (string, error) {
