@@ -25,9 +25,12 @@ func (r *request) statusCues() cues {
 // shortBytes is the size of a request too short to say what it is about.
 const shortBytes = 40
 
+// statusWords are the features of which a status remark has at least one, if it is no question and has no cue.
+var statusWords = []string{"@progressWord", "@justNow", "@you", "@wh", "@whChinese", "你", "吗", "没", "呢", "吧", "几", "多少"}
+
 // mayAskForStatus bounds the weights, since mistaking work for a question would drop it.
 // Any order rules it out, and the more a request says, the more a cue must back it.
-func (r *request) mayAskForStatus(found cues) bool {
+func (r *request) mayAskForStatus(found cues, wording []string) bool {
 	size := len(r.objective)
 	switch {
 	case r.givesOrders():
@@ -35,7 +38,8 @@ func (r *request) mayAskForStatus(found cues) bool {
 	case r.isQuestion():
 		return size <= 2*shortBytes || size <= 4*shortBytes && found.total() > 0 || found.total() >= decisive
 	}
-	return size <= shortBytes || size <= 3*shortBytes && found.total() >= decisive
+	hinted := found.total() > 0 || slices.ContainsFunc(wording, func(feature string) bool { return slices.Contains(statusWords, feature) })
+	return size <= shortBytes && hinted || size <= 3*shortBytes && found.total() >= decisive
 }
 
 func (r *request) isQuestion() bool {

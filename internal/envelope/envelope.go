@@ -102,7 +102,7 @@ func analyze(objective string, w weights) Analysis {
 	a.Phases = r.phases(steps, a.Domains)
 	a.Signals = models.Signals{DistinctStages: distinctStages(a.Phases), DependencyEdges: len(a.Phases) - 1}
 	switch {
-	case r.mayAskForStatus(status) && w.sum(wording)[towardsControl] > 0:
+	case r.mayAskForStatus(status, wording) && w.sum(wording)[towardsControl] > 0:
 		r.evidence = nil
 		r.noteCues(status)
 		r.noteWording("status-wording", wording, towardsControl)

@@ -83,6 +83,14 @@ func TestGoalSignals(t *testing.T) {
 	}
 }
 
+func TestAFewUnknownWordsAreWork(t *testing.T) {
+	for _, objective := range []string{"Something else", "Another one", "The other thing", "dark mode", "另一件事"} {
+		if Analyze(objective).Control {
+			t.Errorf("%q is taken for a status question", objective)
+		}
+	}
+}
+
 func TestPastedTextAsksForNothing(t *testing.T) {
 	const orders = "Design it, then test it and deploy to prod across all repos"
 	for _, frame := range []string{"Fix this:\n```\n%s\n```", "Change the label to \"%s\"", "Remove `%s`", "Fix this\n> %s", "Fix this\nERROR %s", "改掉「%s」", "Fix this <!-- %s -->", "- [x] %s\n- [ ] fix it"} {
