@@ -23,6 +23,8 @@ type Revised struct {
 	// Plan is the digest under which the revision is stored. It is empty when nothing would change.
 	Plan   string `json:"plan"`
 	Backup []byte `json:"backup,omitempty"`
+	// Consenting are the workflows of the phases that wait for a consent, which a new revision makes stale.
+	Consenting []string `json:"consenting,omitempty"`
 }
 
 // Revise checks a list of items against a goal, and returns the plan with the texts to store for it.
@@ -63,7 +65,16 @@ func (a *Activities) RevisePlan(ctx context.Context, goal *models.Goal, list New
 	if revised.Diff.Empty() {
 		// No revision is made, but sending a plan again restores texts that were lost with the database.
 		delete(texts, revised.Plan)
-		revised = Revised{}
+		return Revised{}, a.Store.PutTexts(ctx, goal.Run.ID, texts)
+	}
+	waiting, err := a.Store.Waiting(ctx, goal.Run.ID)
+	if err != nil {
+		return Revised{}, err
+	}
+	for i := range waiting {
+		if waiting[i].Consent.Pending() != nil {
+			revised.Consenting = append(revised.Consenting, waiting[i].WorkflowID())
+		}
 	}
 	return revised, a.Store.PutTexts(ctx, goal.Run.ID, texts)
 }

@@ -246,6 +246,9 @@ func TestSteeringEndsAWaitForConsent(t *testing.T) {
 	w.signal(plan.runID()+"/a/single-work", "consent", pending.deciding("approve"))
 	a.call("get_next_work", nil).want("status", "ready", "wait", nil, "work_item.support_skill_ids", nil)
 	a.refused("consent-stale", "transition_support_consent", pending.deciding("approve"))
+	a.call("propose_support_consent", plan.proposing("one"))
+	w.signal(plan.runID(), "steer", obj{"work_items": items[:1]})
+	w.eventually("the wait to end", func() bool { return a.call("get_next_work", nil).get("wait") == nil })
 	again := a.call("propose_support_consent", plan.proposing("one"))
 	a.call("transition_support_consent", again.deciding("approve")).want("status", "approved")
 }

@@ -45,9 +45,15 @@ func evidenceDigest(checkIDs []string) string {
 // DeniesSuccess reports whether the caller said that the work failed.
 func (c Command) DeniesSuccess() bool { return c.Succeeded != nil && !*c.Succeeded }
 
-// bareFailure matches an outcome that says nothing but that the work failed.
-var bareFailure = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^\W*(the |all |some |[1-9]\d* )?(tests?|build|checks?|lint|ci|測試|测试)? ?(are |is |still |have |has )*(fail|fails|failed|failing|failure|失敗|失败|未通過|未通过)[.!。！\s]*$`)
+// plainFailure matches an outcome that says no more than that the work failed, and perhaps how much of it.
+var plainFailure = sync.OnceValue(func() *regexp.Regexp {
+	const (
+		count   = `[1-9]\d*( of \d+|/\d+)?`
+		subject = `(the |all |some |` + count + ` )?(tests?|build|checks?|lint|ci|測試|测试)? ?(are |is |still |have |has )*`
+		failed  = `(fail|fails|failed|failing|failure|失敗|失败|未通過|未通过)`
+		tally   = `(\W+` + count + `( tests?| errors?| failures?| passed| skipped)?)*`
+	)
+	return regexp.MustCompile(`(?i)^\W*(\d+ passed\W+)?` + subject + failed + tally + `[).!。！\s]*$`)
 })
 
 // OpenGate starts and submits the phase as needed for an admitted gate. It
@@ -92,7 +98,7 @@ func (p *Phase) CloseGate(execution Execution, now time.Time) Receipt {
 			verdict.Failures = append(verdict.Failures, "check-failed:"+check.ID)
 		}
 	}
-	if len(execution.Checks) == 0 && p.Checking.Succeeded == nil && bareFailure().MatchString(strings.TrimSpace(p.Outcome)) {
+	if len(execution.Checks) == 0 && p.Checking.Succeeded == nil && plainFailure().MatchString(strings.TrimSpace(p.Outcome)) {
 		verdict.Failures = append(verdict.Failures, "reported-failure")
 	}
 	verdict.Passed = len(verdict.Failures) == 0

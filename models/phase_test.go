@@ -177,9 +177,11 @@ func TestPhasesFollowTheModel(t *testing.T) {
 	})
 }
 
-func TestOnlyABareFailureFailsAnUncheckedGate(t *testing.T) {
+func TestOnlyAPlainFailureFailsAnUncheckedGate(t *testing.T) {
 	for outcome, passes := range map[string]bool{
 		"TESTS FAILED": false, "3 tests failing.": false, "the build is still failing": false, "測試失敗": false, "failed": false,
+		"Tests failed: 3 of 10": false, "2/9 tests failed": false, "2 failed, 8 passed": false, "8 passed, 2 failed": false, "Build failed (4 errors)": false,
+		"Tests failed: 0": true, "8 passed, 0 failed": true, "2 tests failed, so I fixed them": true,
 		"": true, "0 tests failed": true, "fixed the failing tests": true, "tests fail as expected": true, "no failure": true,
 	} {
 		phase := FirstPhase(Run{Phases: []PhaseSpec{{ExitGate: "g"}}}, Site{}, Origin{})

@@ -70,5 +70,9 @@ func (f *goalFlow) revise(ctx workflow.Context, s Steer) (Steered, error) {
 	f.changes++
 	f.describe()
 	f.project(f.repair(ctx))
+	for _, phase := range revised.Consenting {
+		// It fails only if the phase has ended, and its proposal with it.
+		_ = workflow.SignalExternalWorkflow(ctx, phase, "", RevisedSignal, f.goal.Revision().Number).Get(ctx, nil)
+	}
 	return Steered{Revision: f.goal.Revision()}, nil
 }

@@ -3,7 +3,6 @@ package router
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -58,22 +57,6 @@ func (c *call) waits(runID string) ([]Wait, error) {
 		}
 	}
 	return waits, err
-}
-
-// outdateProposals ends a goal's waits for consent that a new plan revision has left nobody able to decide.
-func (c *call) outdateProposals(runID string, planRevision int) error {
-	phases, err := c.store.Waiting(c.ctx, runID)
-	for i := range phases {
-		if phase := &phases[i]; err == nil && phase.Consent.Outdate(planRevision) {
-			err = c.persist(func() error {
-				return c.client.SignalWorkflow(c.ctx, phase.WorkflowID(), "", workflows.RevisedSignal, planRevision)
-			})
-			if errors.Is(err, errNoWorkflow) {
-				err = nil
-			}
-		}
-	}
-	return err
 }
 
 // Decided is the outcome of a person's decision.

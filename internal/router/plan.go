@@ -51,13 +51,7 @@ func (s *Service) Plan(ctx context.Context, caller Caller, args PlanArgs) (PlanR
 	}
 	key := newKey()
 	if args.steers() {
-		return do(ctx, s, caller, 0, func(c *call) (PlanResult, error) {
-			result, err := c.steer(args, key)
-			if err == nil && result.GoalStanding != nil {
-				err = c.outdateProposals(args.RunID, result.PlanRevision)
-			}
-			return result, err
-		})
+		return do(ctx, s, caller, 0, func(c *call) (PlanResult, error) { return c.steer(args, key) })
 	}
 	root, err := s.Workspace(ctx, caller, args.workspaceRoot())
 	if err != nil {
