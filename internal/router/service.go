@@ -8,6 +8,7 @@ import (
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
 	"github.com/signalbox-mcp/signalbox/internal/config"
@@ -116,7 +117,7 @@ func do[T any](ctx context.Context, s *Service, caller Caller, patience time.Dur
 	})
 	switch _, refused := errors.AsType[*models.Refusal](err); {
 	case err == nil || refused || ctx.Err() != nil:
-	case limited.Err() != nil || is[*client.WorkflowUpdateServiceTimeoutOrCanceledError](err):
+	case limited.Err() != nil || is[*client.WorkflowUpdateServiceTimeoutOrCanceledError](err) || is[*serviceerror.DeadlineExceeded](err):
 		err = models.Refuse(models.EngineUnavailable, "Temporal did not answer in time").
 			Try("Run signalbox doctor, then call get_next_work to see where the run stands.")
 	case database.Unwritable(err):
