@@ -13,42 +13,6 @@ const (
 	maxOutcomeBytes = 8 << 10
 )
 
-// Call identifies one call, so that a retry never applies twice.
-type Call struct {
-	// Key comes from the caller's idempotency key or, without one, is made for this call alone.
-	Key string `json:"key,omitempty"`
-	// Keyed is set when the caller gave the key.
-	Keyed bool `json:"keyed,omitempty"`
-	// Digest covers what the call asks for.
-	Digest string `json:"digest,omitempty"`
-}
-
-// NewCall identifies a call by the caller's idempotency key, if it gave one.
-// Keys count per session and per namespace.
-func NewCall(namespace string, common Common, digest string) Call {
-	if common.IdempotencyKey == "" {
-		return Call{Digest: digest}
-	}
-	return Call{Key: ShortHash(24, namespace, common.Session(), common.IdempotencyKey), Keyed: true, Digest: digest}
-}
-
-// Repeats reports whether c is a retry of an earlier call. The same key with other content is refused.
-func (c Call) Repeats(earlier Call) (bool, error) {
-	if c.Key == "" || c.Key != earlier.Key {
-		return false, nil
-	}
-	if c.Digest != earlier.Digest {
-		return false, KeyReused()
-	}
-	return true, nil
-}
-
-// KeyReused refuses an idempotency key that already stands for another call.
-func KeyReused() *Refusal {
-	return Refuse(IdempotencyConflict, "this idempotency_key was already used with different arguments").
-		Try("Repeat the first call unchanged, or use a new idempotency_key.")
-}
-
 // Command is an event or a gate for one phase, whether it came as an update or as a signal.
 type Command struct {
 	Call
@@ -86,12 +50,6 @@ func (c Command) sealed(common Common, runID, phaseID string) (Command, error) {
 	}
 	c.Call = NewCall("events", common, ShortHash(24, runID, phaseID, string(JSON(c))))
 	return c, nil
-}
-
-// TooLong refuses a text past its limit.
-func TooLong(name string, size, limit int) *Refusal {
-	return Refuse(LimitExceeded, "%s is %d bytes and the limit is %d", name, size, limit).
-		Try("Shorten it, or put the long text in a file and name the file.")
 }
 
 // Receipt is the remembered answer to an accepted command.

@@ -16,3 +16,9 @@ const (
 
 // MaxResultBytes bounds a tool's result, which some hosts cut at this size.
 const MaxResultBytes = 10000
+
+// TooLong refuses a text past its limit.
+func TooLong(name string, size, limit int) *Refusal {
+	return Refuse(LimitExceeded, "%s is %d bytes and the limit is %d", name, size, limit).
+		Try("Shorten it, or put the long text in a file and name the file.")
+}
