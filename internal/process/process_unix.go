@@ -9,17 +9,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"strings"
 	"syscall"
 )
-
-// Shell is the command that runs a script. One of several lines stops at the first that fails.
-func Shell(script string) Command {
-	if strings.Contains(script, "\n") {
-		return Command{Args: []string{"/bin/sh", "-e", "-c", script}}
-	}
-	return Command{Args: []string{"/bin/sh", "-c", script}}
-}
 
 func runTree(ctx context.Context, cmd *exec.Cmd, _ string) error {
 	self, err := executable()

@@ -25,6 +25,14 @@ func TestRunReportsHowAProgramEnded(t *testing.T) {
 		"kill 0":            "ended by signal: terminated",
 		"echo '{}' >&4":     "exit status",
 		`test "$GIVEN" = 1`: "",
+
+		"(exit 4) && true\ntrue":                             "exit status 4",
+		"# first\n\n! true\ntrue":                            "exit status 1",
+		"true &&\n(exit 5) &&\ntrue # why\ntrue":             "exit status 5",
+		"test a \\\n= a\n# the end\n":                        "",
+		"if false\nthen\nexit 6\nfi\nfalse || true\n\ntrue":  "",
+		"grep -cx a <<END | grep -qx 2\na\na\nEND\ntrue":     "",
+		"x='a\nb'\ncase $x in\na?b) ;;\n*) exit 7;;\nesac\n": "",
 	} {
 		command := Shell(script)
 		command.Env = []string{"GIVEN=1"}

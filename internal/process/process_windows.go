@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"unsafe"
@@ -16,7 +17,7 @@ import (
 // Shell is the command that runs a script. One of several lines stops at the first that fails.
 func Shell(script string) Command {
 	shell := filepath.Join(os.Getenv("SystemRoot"), "System32", "cmd.exe")
-	lines := strings.FieldsFunc(script, func(r rune) bool { return r == '\n' })
+	lines := slices.DeleteFunc(strings.Split(script, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
 	return Command{Args: []string{shell}, windowsLine: `cmd.exe /d /s /c "` + strings.Join(lines, " && ") + `"`}
 }
 
