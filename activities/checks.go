@@ -15,15 +15,15 @@ const HeartbeatEvery = time.Second
 
 // CheckTarget is the gate whose trusted checks are meant. The commands themselves never enter history.
 type CheckTarget struct {
-	RunID     string        `json:"run_id"`
-	PhaseID   string        `json:"phase_id"`
-	Workspace string        `json:"workspace"`
-	Target    checks.Target `json:"target"`
+	RunID   string        `json:"run_id"`
+	PhaseID string        `json:"phase_id"`
+	Site    models.Site   `json:"site"`
+	Target  checks.Target `json:"target"`
 }
 
 // CheckTargetOf names a phase's gate.
 func CheckTargetOf(p *models.Phase) CheckTarget {
-	return CheckTarget{RunID: p.Run.ID, PhaseID: p.ID(), Workspace: p.Site.Workspace, Target: target(p)}
+	return CheckTarget{RunID: p.Run.ID, PhaseID: p.ID(), Site: p.Site, Target: target(p)}
 }
 
 func target(p *models.Phase) checks.Target {
@@ -33,7 +33,7 @@ func target(p *models.Phase) checks.Target {
 
 // HasChecks reports whether the user has trusted a check for a gate.
 func (a *Activities) HasChecks(_ context.Context, gate CheckTarget) (bool, error) {
-	trusted, err := checks.Trusted(a.Dir, gate.Workspace, gate.Target)
+	trusted, err := checks.Trusted(a.Dir, gate.Site, gate.Target)
 	return len(trusted) > 0, Carry(err)
 }
 
@@ -41,13 +41,13 @@ func (a *Activities) HasChecks(_ context.Context, gate CheckTarget) (bool, error
 func (a *Activities) RunChecks(ctx context.Context, gate CheckTarget) (models.Execution, error) {
 	defer a.Hold()()
 	defer keepAlive(ctx)()
-	trusted, err := checks.Trusted(a.Dir, gate.Workspace, gate.Target)
+	trusted, err := checks.Trusted(a.Dir, gate.Site, gate.Target)
 	if err != nil {
 		return models.Execution{}, Carry(err)
 	}
-	execution := models.Execution{Tree: checks.Tree(ctx, gate.Workspace)}
+	execution := models.Execution{Tree: checks.Tree(ctx, gate.Site.Workspace)}
 	for _, check := range trusted {
-		result := checks.Run(ctx, a.Dir, gate.Workspace, gate.RunID, gate.PhaseID, check)
+		result := checks.Run(ctx, a.Dir, gate.Site, gate.RunID, gate.PhaseID, check)
 		execution.Checks = append(execution.Checks, result)
 		if !result.Passed {
 			break

@@ -14,8 +14,8 @@ import (
 // It fails closed: with an error, the entry has no skills or needs approval.
 func EntryOf(dir datadir.Dir, router *routing.Router, p *models.Phase) (models.Entry, error) {
 	route, routeErr := router.Route(p)
-	needsApproval, approvalErr := checks.NeedsApproval(dir, p.Site.Workspace, target(p))
-	return models.Entry{Route: route, NeedsApproval: needsApproval || approvalErr != nil}, cmp.Or(routeErr, approvalErr)
+	approvals, approvalErr := checks.Approvals(dir, p.Site, p.Run.Approvals)
+	return models.Entry{Route: route, NeedsApproval: target(p).NamedIn(approvals) || approvalErr != nil}, cmp.Or(routeErr, approvalErr)
 }
 
 // EnterPhase is EntryOf for a run under way. Work that is done must still be

@@ -290,3 +290,51 @@ func TestTheCommandThatAUserIsAskedToRunIsSafeInAShell(t *testing.T) {
 	}
 	a.call("get_next_work", nil).want("status", "ready")
 }
+
+func TestChecksTrustedInASubfolderHoldForAnAgentThatStartsThere(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	api := w.in(filepath.Join(w.workspace, "api"))
+	api.trustChecks("checks: [{id: tests, run: 'basename $PWD; false'}]\napprovals: [release]")
+	a := api.agent()
+	a.call("evaluate_gate", a.plan(oneFix).gate()).want("passed", false, "checks.0.output_tail", "api", "notice", nil)
+	a.plan("Release version 2").want("status", "awaiting-approval")
+}
+
+func TestRemovingAWorktreeDropsNoCheck(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.trustChecks("checks: [{id: tests, run: 'true', gates: [implement]}]")
+	w.git("commit", "--allow-empty", "-qm", "Start")
+	w.git("worktree", "add", "-q", "../worktree")
+	a := w.in(filepath.Join(w.workspace, "../worktree")).agent()
+	planned := a.plan(oneFix)
+	w.git("worktree", "remove", "../worktree")
+	a.call("evaluate_gate", planned.gate()).want("passed", false).mentions("no longer a git worktree")
+	w.git("worktree", "add", "-q", "../worktree")
+	a.pass(planned).want("evidence_class", "router-executed-check")
+}
+
+func TestDeletingTheFileDropsNoApprovalOfAnOpenRun(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.write(checks.FileName, "approvals: [release]")
+	a := w.agent()
+	phased := a.plan("Implement the orders API, then release it")
+	goal := a.call("plan_work", obj{"objective": "Ship version 2", "work_items": []obj{{"id": "ship", "objective": "Release version 2"}}})
+	if err := os.Remove(filepath.Join(w.workspace, checks.FileName)); err != nil {
+		t.Fatal(err)
+	}
+	a.pass(phased).want("work_item.status", "awaiting-approval")
+	a.call("get_next_work", obj{"workflow_run_id": goal.runID()}).want("status", "awaiting-approval")
+	a.plan("Release version 3").want("work_item.status", "ready")
+}
+
+func TestDoctorFindsAChecksFileThatStopsEveryPlan(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.write(checks.FileName, "aprovals: [release]")
+	if out, err := w.try("doctor"); err == nil || !strings.Contains(out, "checks.yaml:1") {
+		t.Errorf("got %v: %s", err, out)
+	}
+}

@@ -91,6 +91,8 @@ type Run struct {
 	Profile   *ProfileMatch `json:"profile,omitempty"`
 
 	Traits Traits `json:"traits"`
+	// Approvals name the phases that waited for a person when the run was planned. Editing the checks file drops none.
+	Approvals []string `json:"approvals,omitempty"`
 
 	Place         Place       `json:"place"`
 	Context       CallContext `json:"context,omitzero"`

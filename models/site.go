@@ -1,5 +1,7 @@
 package models
 
+import "cmp"
+
 // Host is the agent program that a request comes from. Empty means unknown, as on the command line.
 type Host string
 
@@ -22,9 +24,14 @@ type Site struct {
 	Workspace string `json:"workspace"`
 	// StartDir is the folder that the agent started in, if that lies below Workspace.
 	StartDir string `json:"start_dir,omitempty"`
-	Host     Host   `json:"host,omitempty"`
-	Home     string `json:"home,omitempty"`
+	// InMainCheckout is set in a linked git worktree: it is where Folder lies in the repository's main checkout.
+	InMainCheckout string `json:"in_main_checkout,omitempty"`
+	Host           Host   `json:"host,omitempty"`
+	Home           string `json:"home,omitempty"`
 	// ClaudeDir and CodexDir are set when CLAUDE_CONFIG_DIR and CODEX_HOME move those folders.
 	ClaudeDir string `json:"claude_dir,omitempty"`
 	CodexDir  string `json:"codex_dir,omitempty"`
 }
+
+// Folder is the part of the workspace that the agent works in.
+func (s Site) Folder() string { return cmp.Or(s.StartDir, s.Workspace) }

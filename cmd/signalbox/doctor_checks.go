@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/signalbox-mcp/signalbox/internal/buildinfo"
+	"github.com/signalbox-mcp/signalbox/internal/checks"
 	"github.com/signalbox-mcp/signalbox/internal/cluster"
 	"github.com/signalbox-mcp/signalbox/internal/config"
 	"github.com/signalbox-mcp/signalbox/internal/daemon"
@@ -83,9 +84,10 @@ func diagnose(ctx context.Context, a *app) (diagnosis, error) {
 		report.add("temporal", describeEngine(endpoint), err)
 		open, err := checkRuns(ctx, dir, cfg.Database)
 		report.add("runs", fmt.Sprintf("%d open", len(open)), err)
-		// A dry run reads the profiles and the skills, as a plan would.
+		// A plan would read the profiles, the skills and the checks file.
 		_, err = routing.New(dir, cfg).Preview(routing.Request{Objective: "Check the installation", Site: here})
-		report.add("workspace", here.Workspace, err)
+		_, checksErr := checks.Approvals(dir, here, nil)
+		report.add("workspace", here.Workspace, cmp.Or(err, checksErr))
 		if report.Tools, err = toolReports(ctx, a); err != nil {
 			return report, err
 		}

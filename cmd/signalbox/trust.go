@@ -83,6 +83,9 @@ func askForTrust(w io.Writer, dir datadir.Dir, start string) error {
 	if names := rules.OtherNames(); len(names) > 0 {
 		terminal.Printf(w, "Not stages, so they apply only to a phase or exit gate of that name: %s\n\n", terminal.Safe(strings.Join(names, ", ")))
 	}
+	if folder != workspace.Root(folder) {
+		terminal.Printf(w, "They hold for an agent that starts in this folder or below it, and not in the rest of the checkout.\n\n")
+	}
 	if len(rules.Checks) > 0 {
 		terminal.Printf(w, "%s\nThey run as you whenever the agent reaches a gate, and the agent can edit that code.\n\n",
 			terminal.Warn("These commands, and the code they call, will run outside the agent's sandbox."))

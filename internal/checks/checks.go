@@ -23,7 +23,8 @@ type Target struct {
 	Covers   []models.Stage `json:",omitempty"`
 }
 
-func (t Target) namedIn(names []string) bool {
+// NamedIn reports whether a list of gates or approvals means the phase.
+func (t Target) NamedIn(names []string) bool {
 	return slices.ContainsFunc(names, func(name string) bool {
 		isStage := func(stage models.Stage) bool { return strings.EqualFold(name, string(stage)) }
 		return name == everyGate || strings.EqualFold(name, t.PhaseID) || strings.EqualFold(name, t.ExitGate) ||
@@ -32,51 +33,51 @@ func (t Target) namedIn(names []string) bool {
 }
 
 // Trusted lists the trusted checks on a phase's gate.
-func Trusted(dir datadir.Dir, workspaceRoot string, t Target) ([]models.Check, error) {
-	trusted, err := governing(dir, workspaceRoot)
+func Trusted(dir datadir.Dir, site models.Site, t Target) ([]models.Check, error) {
+	trusted, err := governing(dir, site)
 	if err != nil || trusted == nil {
 		return nil, err
 	}
 	var found []models.Check
 	for _, check := range trusted.Checks {
-		if t.namedIn(check.Gates) {
+		if t.NamedIn(check.Gates) {
 			found = append(found, check.Check)
 		}
 	}
 	return found, nil
 }
 
-// NeedsApproval reports whether a person must release a phase. Approvals only
-// narrow what an agent may do, so those of the workspace file count without trust.
-func NeedsApproval(dir datadir.Dir, workspaceRoot string, t Target) (bool, error) {
-	trusted, err := governing(dir, workspaceRoot)
+// Approvals adds to those that a run has already the names of the phases that wait for a person at a site.
+// Approvals only narrow what an agent may do, so those of the workspace file count without trust.
+func Approvals(dir datadir.Dir, site models.Site, earlier []string) ([]string, error) {
+	trusted, err := governing(dir, site)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	if trusted != nil && t.namedIn(trusted.Approvals) {
-		return true, nil
+	names := slices.Clone(earlier)
+	if trusted != nil {
+		names = append(names, trusted.Approvals...)
 	}
-	for _, folder := range foldersInCheckout(workspaceRoot) {
+	for _, folder := range foldersInCheckout(site) {
 		proposed, err := Read(folder)
 		// Once there is a trusted copy, breaking the workspace file must not stop work.
 		if err != nil && !errors.Is(err, fs.ErrNotExist) && trusted == nil {
-			return false, err
+			return nil, err
 		}
-		if t.namedIn(proposed.Approvals) {
-			return true, nil
-		}
+		names = append(names, proposed.Approvals...)
 	}
-	return false, nil
+	slices.Sort(names)
+	return slices.Compact(names), nil
 }
 
 // Notice says in one line how the workspace file departs from what is trusted. It is empty if it does not.
-func Notice(dir datadir.Dir, workspaceRoot string) string {
+func Notice(dir datadir.Dir, site models.Site) string {
 	const stillApplies = "; the trusted copy still applies"
-	trusted, err := governing(dir, workspaceRoot)
+	trusted, err := governing(dir, site)
 	if err != nil {
 		return err.Error()
 	}
-	for _, folder := range foldersInCheckout(workspaceRoot) {
+	for _, folder := range foldersInCheckout(site) {
 		if trusted != nil && folder == trusted.folder {
 			break
 		}
@@ -86,6 +87,9 @@ func Notice(dir datadir.Dir, workspaceRoot string) string {
 	}
 	if trusted == nil {
 		return ""
+	}
+	if trusted.folder == "" {
+		return lostWorktree(site).Error()
 	}
 	switch proposed, err := Read(trusted.folder); {
 	case errors.Is(err, fs.ErrNotExist):
@@ -98,8 +102,8 @@ func Notice(dir datadir.Dir, workspaceRoot string) string {
 	return ""
 }
 
-// foldersInCheckout lists start and the folders above it, up to the root of its git checkout.
-func foldersInCheckout(start string) []string {
-	folders := upwards(start)
-	return folders[:slices.Index(folders, workspace.Root(start))+1]
+// foldersInCheckout lists the site's folder and those above it, up to the root of its workspace's git checkout.
+func foldersInCheckout(site models.Site) []string {
+	folders := upwards(site.Folder())
+	return folders[:slices.Index(folders, workspace.Root(site.Workspace))+1]
 }

@@ -40,6 +40,8 @@ func setup(t *testing.T) fixture {
 	return f
 }
 
+func at(root string) models.Site { return workspace.Site(root, root, "") }
+
 func (f fixture) must(err error) {
 	f.Helper()
 	if err != nil {
@@ -73,7 +75,7 @@ func (f fixture) trust(text string) {
 
 func (f fixture) wantCommands(root string, target Target, want string) {
 	f.Helper()
-	found, err := Trusted(f.dir, root, target)
+	found, err := Trusted(f.dir, at(root), target)
 	f.must(err)
 	var commands []string
 	for _, check := range found {
@@ -86,14 +88,14 @@ func (f fixture) wantCommands(root string, target Target, want string) {
 
 func (f fixture) wantNotice(want string) {
 	f.Helper()
-	if got := Notice(f.dir, f.root); !strings.Contains(got, want) || (want == "" && got != "") {
+	if got := Notice(f.dir, at(f.root)); !strings.Contains(got, want) || (want == "" && got != "") {
 		f.Errorf("notice %q, want %q", got, want)
 	}
 }
 
 func (f fixture) wantApproval(root string, target Target, want bool) {
 	f.Helper()
-	if got, err := NeedsApproval(f.dir, root, target); got != want || err != nil {
+	if got, err := Approvals(f.dir, at(root), nil); target.NamedIn(got) != want || err != nil {
 		f.Errorf("approval of %v in %s: got %v, %v", target, root, got, err)
 	}
 }
@@ -147,7 +149,7 @@ func TestApprovalsApplyWithoutTrust(t *testing.T) {
 	f.wantNotice("")
 
 	f.write(FileName, "\naprovals: [release]")
-	if _, err := NeedsApproval(f.dir, f.root, release); !models.Refused(err, models.InvalidArguments) || !strings.Contains(err.Error(), "checks.yaml:2") {
+	if _, err := Approvals(f.dir, at(f.root), nil); !models.Refused(err, models.InvalidArguments) || !strings.Contains(err.Error(), "checks.yaml:2") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -172,8 +174,8 @@ func TestADamagedCopyIsAnError(t *testing.T) {
 	f := setup(t)
 	for _, damage := range []string{"", "{}", "null", `{"format": 1, "checks": [`} {
 		f.must(datadir.WritePrivate(copyPath(f.dir, f.root), []byte(damage)))
-		_, checksErr := Trusted(f.dir, f.root, verify)
-		_, approvalErr := NeedsApproval(f.dir, f.root, verify)
+		_, checksErr := Trusted(f.dir, at(f.root), verify)
+		_, approvalErr := Approvals(f.dir, at(f.root), nil)
 		if !models.Refused(checksErr, models.StateConflict) || !models.Refused(approvalErr, models.StateConflict) {
 			t.Errorf("%q: got %v and %v", damage, checksErr, approvalErr)
 		}

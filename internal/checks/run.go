@@ -17,9 +17,9 @@ const notFound = 127
 
 // Run executes a trusted check in the folder that was trusted, with the PATH
 // of the shell that trusted it. A command that is not in the trusted copy fails unrun.
-func Run(ctx context.Context, dir datadir.Dir, workspaceRoot, runID, phaseID string, c models.Check) models.CheckResult {
+func Run(ctx context.Context, dir datadir.Dir, site models.Site, runID, phaseID string, c models.Check) models.CheckResult {
 	result := models.CheckResult{ID: c.ID, ExitStatus: -1}
-	command, err := trustedCommand(dir, workspaceRoot, c)
+	command, err := trustedCommand(dir, site, c)
 	var log *logFile
 	if err == nil {
 		log, err = createLog(dir, runID, phaseID, c.ID)
@@ -57,15 +57,22 @@ func Run(ctx context.Context, dir datadir.Dir, workspaceRoot, runID, phaseID str
 	return result
 }
 
-func trustedCommand(dir datadir.Dir, workspaceRoot string, c models.Check) (process.Command, error) {
-	trusted, err := governing(dir, workspaceRoot)
+func trustedCommand(dir datadir.Dir, site models.Site, c models.Check) (process.Command, error) {
+	trusted, err := governing(dir, site)
 	if err != nil {
 		return process.Command{}, err
 	}
 	if trusted == nil || !slices.ContainsFunc(trusted.Checks, func(known GatedCheck) bool { return known.Run == c.Run }) {
 		return process.Command{}, errors.New("this command is not trusted on this machine")
 	}
+	if trusted.folder == "" {
+		return process.Command{}, lostWorktree(site)
+	}
 	command := process.Shell(c.Run)
 	command.Dir, command.Env = trusted.folder, []string{"PATH=" + trusted.Path}
 	return command, nil
+}
+
+func lostWorktree(site models.Site) error {
+	return fmt.Errorf("%s is no longer a git worktree, so its trusted checks fail until it is restored", site.Workspace)
 }

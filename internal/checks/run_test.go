@@ -17,7 +17,7 @@ import (
 func (f fixture) run(ctx context.Context, command string, timeout time.Duration) models.CheckResult {
 	check := models.Check{ID: "tests", Run: command, Timeout: timeout}
 	f.must(Trust(f.dir, f.root, Rules{Checks: []GatedCheck{{Check: check}}}, filepath.Join(f.root, "bin")+":"+os.Getenv("PATH")))
-	return Run(ctx, f.dir, filepath.Join(f.root, ".git"), "run:1", "../verify", check)
+	return Run(ctx, f.dir, at(filepath.Join(f.root, ".git")), "run:1", "../verify", check)
 }
 
 func TestTheExitStatusDecides(t *testing.T) {
@@ -56,7 +56,7 @@ func TestAnEndedCheckFails(t *testing.T) {
 func TestAnUntrustedCommandNeverRuns(t *testing.T) {
 	f := setup(t)
 	f.trust(sample)
-	got := Run(t.Context(), f.dir, f.root, "run:1", "verify", models.Check{ID: "tests", Run: "touch ran", Timeout: time.Minute})
+	got := Run(t.Context(), f.dir, at(f.root), "run:1", "verify", models.Check{ID: "tests", Run: "touch ran", Timeout: time.Minute})
 	if _, err := os.Stat(filepath.Join(f.root, "ran")); err == nil || got.Passed || !strings.Contains(got.Cause, "not trusted") {
 		t.Errorf("got %+v", got)
 	}

@@ -24,12 +24,13 @@ type trustedCopy struct {
 	Path string `json:"path"`
 	Rules
 	// folder is the trusted folder in the checkout at hand. Checks run there.
+	// It is empty for a worktree that has been removed, or cut off from its repository.
 	folder string
 }
 
 // Trust stores rules as the trusted copy for a folder and its worktrees. Their checks will run with searchPath as PATH.
 func Trust(dir datadir.Dir, folder string, rules Rules, searchPath string) error {
-	repository := inMainCheckout(folder)
+	repository := workspace.InMainCheckout(folder)
 	data, err := json.MarshalIndent(trustedCopy{Format: trustFormat, Repository: repository, Path: searchPath, Rules: rules}, "", "  ")
 	if err != nil {
 		return err
@@ -46,7 +47,7 @@ func TrustedRules(dir datadir.Dir, folder string) (Rules, error) {
 // Revoke removes the trusted copy that holds in start, and returns the folder that it was for, or "" if none holds.
 func Revoke(dir datadir.Dir, start string) (string, error) {
 	for _, folder := range upwards(start) {
-		if err := os.Remove(copyPath(dir, inMainCheckout(folder))); !errors.Is(err, fs.ErrNotExist) {
+		if err := os.Remove(copyPath(dir, workspace.InMainCheckout(folder))); !errors.Is(err, fs.ErrNotExist) {
 			return folder, err
 		}
 	}
@@ -56,7 +57,7 @@ func Revoke(dir datadir.Dir, start string) (string, error) {
 // Folder is the folder that a person in start means to trust: the nearest one
 // with a checks file, else the root of the checkout.
 func Folder(start string) (string, error) {
-	folders := foldersInCheckout(start)
+	folders := foldersInCheckout(models.Site{Workspace: start})
 	folder := folders[len(folders)-1]
 	if i := slices.IndexFunc(folders, hasFile); i >= 0 {
 		folder = folders[i]
@@ -72,10 +73,22 @@ func hasFile(folder string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// governing is the nearest trusted copy at or above a workspace, or nil. It looks
-// past nested checkouts, so that `git init` in a subfolder is no way round a check.
-func governing(dir datadir.Dir, workspaceRoot string) (*trustedCopy, error) {
-	for _, folder := range upwards(workspaceRoot) {
+// governing is the trusted copy that holds at a site, or nil. Removing a worktree in the middle of a run is no way round it.
+func governing(dir datadir.Dir, site models.Site) (*trustedCopy, error) {
+	trusted, err := nearest(dir, site.Folder())
+	if trusted != nil || err != nil || site.InMainCheckout == "" || site.InMainCheckout == workspace.InMainCheckout(site.Folder()) {
+		return trusted, err
+	}
+	if trusted, err = nearest(dir, site.InMainCheckout); trusted != nil {
+		trusted.folder = ""
+	}
+	return trusted, err
+}
+
+// nearest is the first trusted copy at or above start, or nil. It looks past
+// nested checkouts, so that `git init` in a subfolder is no way round a check.
+func nearest(dir datadir.Dir, start string) (*trustedCopy, error) {
+	for _, folder := range upwards(start) {
 		trusted, err := load(dir, folder)
 		if err == nil {
 			return &trusted, nil
@@ -88,7 +101,7 @@ func governing(dir datadir.Dir, workspaceRoot string) (*trustedCopy, error) {
 }
 
 func load(dir datadir.Dir, folder string) (trustedCopy, error) {
-	repository := inMainCheckout(folder)
+	repository := workspace.InMainCheckout(folder)
 	path := copyPath(dir, repository)
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -104,11 +117,6 @@ func load(dir datadir.Dir, folder string) (trustedCopy, error) {
 
 func copyPath(dir datadir.Dir, repository string) string {
 	return dir.Path("checks", "trusted", models.ShortHash(32, repository)+".json")
-}
-
-func inMainCheckout(folder string) string {
-	root := workspace.Root(folder)
-	return filepath.Join(workspace.Repository(root), folder[len(root):])
 }
 
 // upwards lists folder and every folder above it.

@@ -57,7 +57,7 @@ func (s *Service) Gate(ctx context.Context, caller Caller, args models.GateArgs)
 			result.NextCall = c.rememberHint(run)
 		}
 		if root, err := c.checkout(run); err == nil {
-			result.Notice = cmp.Or(result.Notice, checks.Notice(c.dir, root))
+			result.Notice = cmp.Or(result.Notice, checks.Notice(c.dir, c.caller.site(root)))
 		}
 		return result, nil
 	})

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/signalbox-mcp/signalbox/activities"
+	"github.com/signalbox-mcp/signalbox/internal/checks"
 	"github.com/signalbox-mcp/signalbox/internal/routing"
 	"github.com/signalbox-mcp/signalbox/internal/store"
 	"github.com/signalbox-mcp/signalbox/models"
@@ -84,6 +85,9 @@ func (c *call) firstPhase(goal models.Run, spec models.ItemSpec, owed []string, 
 	}
 	run := classified.Run
 	run.ID, run.Lock, run.GoalBindingID, run.NoMemory, run.CreatedAt = goal.ID, goal.Lock, goal.GoalBindingID, goal.NoMemory, time.Now().UTC()
+	if run.Approvals, err = checks.Approvals(c.dir, site, goal.Approvals); err != nil {
+		return models.Phase{}, err
+	}
 	phase := models.FirstPhase(run, site, origin)
 	phase.Owed = owed
 	if len(spec.DependsOn) == 0 {

@@ -126,7 +126,7 @@ func (c *call) requireExecutedEvidence(run models.Run, phaseID string) error {
 		return err
 	}
 	gate := activities.CheckTargetOf(&phase)
-	trusted, err := checks.Trusted(c.dir, gate.Workspace, gate.Target)
+	trusted, err := checks.Trusted(c.dir, gate.Site, gate.Target)
 	if err == nil && len(trusted) == 0 {
 		err = lacks(GateTool, "a gate under a native Goal needs executed evidence, and no trusted check covers phase %s", phase.ID()).
 			Try("Have the user name its stage, %s, under a check's gates in %s and run signalbox trust.", phase.Spec().Stage, checks.FileName)

@@ -73,6 +73,9 @@ func (s *Service) Plan(ctx context.Context, caller Caller, args PlanArgs) (PlanR
 	}
 
 	run.ID, run.GoalBindingID, run.NoMemory, run.CreatedAt = "run-"+key, args.GoalBindingID, args.NoMemory, time.Now().UTC()
+	if run.Approvals, err = checks.Approvals(s.dir, site, nil); err != nil {
+		return PlanResult{}, err
+	}
 	if args.Context != nil {
 		run.Context = *args.Context
 	}
@@ -96,7 +99,7 @@ func (s *Service) Plan(ctx context.Context, caller Caller, args PlanArgs) (PlanR
 			return result, err
 		}
 		c.resumed.Add(caller.origin(args.Common).Conversation, run.ID)
-		result.Replayed, result.Notice = !created, cmp.Or(result.Notice, checks.Notice(c.dir, root))
+		result.Replayed, result.Notice = !created, cmp.Or(result.Notice, checks.Notice(c.dir, site))
 		return result, nil
 	})
 }

@@ -98,7 +98,7 @@ func (c *call) describePhases(runID string, attempt *models.Attempt, args Status
 	}
 	status.Phases, status.Cursor = page(phases, offset, args.Whole)
 	if here {
-		status.Notice = checks.Notice(c.dir, last.Site.Workspace)
+		status.Notice = checks.Notice(c.dir, last.Site)
 	}
 	return nil
 }

@@ -61,6 +61,15 @@ func Repository(root string) string {
 	return common
 }
 
+// InMainCheckout is where a folder of a linked git worktree lies in the main checkout, else the folder itself.
+func InMainCheckout(folder string) string {
+	root := Root(folder)
+	if repository := Repository(root); repository != root {
+		return filepath.Join(repository, folder[len(root):])
+	}
+	return folder
+}
+
 // pointer follows one of git's one-line files that name a path. It is empty if there is none.
 func pointer(file, prefix string) string {
 	text, err := textfile.Read(file, 8<<10)
@@ -89,6 +98,9 @@ func Site(root, startDir string, host models.Host) models.Site {
 	}
 	if startDir != root && Contains(root, startDir) {
 		site.StartDir = startDir
+	}
+	if inMain := InMainCheckout(site.Folder()); inMain != site.Folder() {
+		site.InMainCheckout = inMain
 	}
 	return site
 }
