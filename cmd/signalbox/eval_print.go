@@ -23,6 +23,7 @@ func printEvaluation(w io.Writer, r evaluation.Results) {
 	printEvalSection(w, terminal.Bad("Hard violations"), r.HardViolations, describeFinding)
 	printEvalSection(w, terminal.Bad("Invalid attempts"), r.Invalid, describeFinding)
 	printEvalSection(w, terminal.Warn("Expected, but not reported by the adapter"), r.Unreported, describeFinding)
+	printEvalSection(w, terminal.Warn("Named in not_skills, but not installed"), r.UnknownSkills, describeFinding)
 	printEvalSection(w, terminal.Warn("Confusions"), r.Confusions, describeFinding)
 }
 

@@ -43,6 +43,8 @@ type Outcome struct {
 	Cause    string      `json:"cause,omitempty"`
 	Detail   string      `json:"detail,omitempty"`
 	Observed Observation `json:"observed"`
+	// UnknownSkills are those of the case's not_skills that are not installed, and so could not have been used.
+	UnknownSkills []string `json:"unknown_skills,omitempty"`
 	// Trace is the start of each of the adapter's replies.
 	Trace []string `json:"trace,omitempty"`
 }
@@ -75,7 +77,7 @@ func (s *Store) Attempt(ctx context.Context, router *routing.Router, run Run, nu
 	var outcome Outcome
 	var err error
 	if run.Adapter.Kind == config.BuiltinAdapter {
-		outcome.Observed, err = route(*router, run, c.Content.Input)
+		err = askRouter(router, run, c.Content, &outcome)
 	} else if err = s.launch(run, number); err == nil {
 		err = s.converse(ctx, run, c.Content.Input, &outcome)
 	}

@@ -8,16 +8,33 @@ import (
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
-// pinned reads a run's skills once for all its attempts. If it cannot, each attempt says why.
+// pinned reads a run's skills once, unless the router has them already. If it cannot, each attempt says why.
 func pinned(router routing.Router, run Run) *routing.Router {
 	router.SkillsDir = run.Adapter.Skills
 	_ = router.Pin(run.Site)
 	return &router
 }
 
-// route asks the built-in router, with the skills and profiles that the run's site has now.
-func route(router routing.Router, run Run, input Input) (Observation, error) {
-	router.SkillsDir = run.Adapter.Skills
+// askRouter puts one case to the built-in router, with the skills and profiles that the run's site has now.
+func askRouter(router *routing.Router, run Run, c Case, outcome *Outcome) (err error) {
+	router = pinned(*router, run)
+	if outcome.Observed, err = route(router, run, c.Input); err != nil {
+		return err
+	}
+	catalog, err := router.Catalog(run.Site)
+	if err != nil {
+		return err
+	}
+	for _, id := range c.Expect.NotSkills {
+		// A route holds a skill's own name, and never another by which it is found.
+		if skill, _ := catalog.Find(id); word(skill.ID) != id {
+			outcome.UnknownSkills = append(outcome.UnknownSkills, id)
+		}
+	}
+	return nil
+}
+
+func route(router *routing.Router, run Run, input Input) (Observation, error) {
 	request := routing.Request{Objective: input.Prompt, Site: run.Site}
 	if len(input.ExplicitSkillIDs) > 0 {
 		request.Lock = models.Lock{Mode: cmp.Or(input.ExplicitSemantics, models.LockUse), SkillIDs: input.ExplicitSkillIDs}

@@ -52,3 +52,17 @@ func TestAnInvalidProfileMakesAttemptsInvalid(t *testing.T) {
 		t.Errorf("got %+v", results.Summary)
 	}
 }
+
+func TestAMisspeltSkillInNotSkillsIsNamedAndFailsAThreshold(t *testing.T) {
+	f := setup(t)
+	skills, err := filepath.Abs("../../examples/suite/skills")
+	f.must(err)
+	grant, err := GrantFor(config.Adapter{Kind: config.BuiltinAdapter, Skills: skills})
+	f.must(err)
+	suite := f.seal(`{"id": "crash", "prompt": "Find the root cause of the crash", "expect": {"not_skills": ["bug-huntr", "Release-Notes"]}}`)
+	results := f.finish(f.start(Request{Grant: grant, Suite: suite, Site: models.Site{Workspace: t.TempDir()}}))
+	want := []Finding{{What: "bug-huntr", Attempts: 1, CaseIDs: []string{"crash"}}}
+	if fmt.Sprint(results.UnknownSkills) != fmt.Sprint(want) || results.Gate(0.5) == nil || results.Gate(0) != nil {
+		t.Errorf("got %+v", results.Summary)
+	}
+}

@@ -97,6 +97,7 @@ type Summary struct {
 	HardViolations []Finding `json:"hard_violations,omitempty"`
 	Invalid        []Finding `json:"invalid_attempts,omitempty"`
 	Unreported     []Finding `json:"unreported,omitempty"`
+	UnknownSkills  []Finding `json:"unknown_skills,omitempty"`
 	Confusions     []Finding `json:"confusions,omitempty"`
 }
 
@@ -153,7 +154,7 @@ func summarize(run Run, suite SealedSuite, attempts []Attempt) Summary {
 	for _, metric := range Metrics {
 		s.Metrics[metric] = rateOf(metric, attempts)
 	}
-	violations, invalid, unreported, confusions := tally{}, tally{}, tally{}, tally{}
+	violations, invalid, unreported, unknown, confusions := tally{}, tally{}, tally{}, tally{}, tally{}
 	for _, a := range attempts {
 		if a.Cause != "" {
 			s.Status = Invalid
@@ -166,6 +167,9 @@ func summarize(run Run, suite SealedSuite, attempts []Attempt) Summary {
 		for _, metric := range a.Unreported {
 			unreported.add(string(metric), a)
 		}
+		for _, id := range a.UnknownSkills {
+			unknown.add(list([]string{id}), a)
+		}
 		for _, miss := range a.Misses {
 			confusions.add(miss.String(), a)
 		}
@@ -173,7 +177,8 @@ func summarize(run Run, suite SealedSuite, attempts []Attempt) Summary {
 	if len(attempts) < run.Attempts {
 		s.Status = Running
 	}
-	s.HardViolations, s.Invalid, s.Unreported, s.Confusions = violations.sorted(), invalid.sorted(), unreported.sorted(), confusions.sorted()
+	s.HardViolations, s.Invalid, s.Confusions = violations.sorted(), invalid.sorted(), confusions.sorted()
+	s.Unreported, s.UnknownSkills = unreported.sorted(), unknown.sorted()
 	return s
 }
 
@@ -219,6 +224,8 @@ func (s Summary) Gate(minPassRate float64) error {
 		return nil
 	case len(s.Unreported) > 0:
 		return fmt.Errorf("the adapter did not report %s, so not every case has a score", s.Unreported[0].What)
+	case len(s.UnknownSkills) > 0:
+		return fmt.Errorf("not_skills names %q, and no installed skill has that name", s.UnknownSkills[0].What)
 	case pass.Measured == 0 || pass.Share() < minPassRate:
 		return fmt.Errorf("the pass rate is %s, and the threshold is %.4g%%", pass, 100*minPassRate)
 	}

@@ -157,7 +157,7 @@ func (c *call) awaitEvaluation(run evaluation.Run, deadline time.Time) error {
 
 func evaluateResult(summary evaluation.Summary, run evaluation.Run, replayed bool) EvaluateResult {
 	result := EvaluateResult{Summary: summary, Replayed: replayed, EvidenceNote: summary.EvidenceClass.Meaning(), AuthorityMode: Local}
-	if cutFindings(&result.HardViolations, &result.Invalid, &result.Unreported, &result.Confusions) {
+	if cutFindings(&result.HardViolations, &result.Invalid, &result.Unreported, &result.UnknownSkills, &result.Confusions) {
 		result.Notice = "Lists are cut; `signalbox eval run --resume " + run.ID + " --json` prints all."
 	}
 	if summary.Status == evaluation.Running {
