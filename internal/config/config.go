@@ -53,6 +53,10 @@ func Load(dir datadir.Dir) (Config, error) {
 			paths[i] = Locate(dir, path)
 		}
 	}
+	for name, adapter := range cfg.Evaluation.Adapters {
+		adapter.Skills, adapter.Dir = Locate(dir, adapter.Skills), Locate(dir, adapter.Dir)
+		cfg.Evaluation.Adapters[name] = adapter
+	}
 	return cfg, nil
 }
 

@@ -36,6 +36,10 @@ func TestPathsDoNotDependOnTheWorkingDirectory(t *testing.T) {
 	if want := []string{filepath.Join(home, "code"), dir.Path("config", "more")}; err != nil || !slices.Equal(cfg.WorkspaceRoots, want) {
 		t.Errorf("got %v, %v; want %v", cfg.WorkspaceRoots, err, want)
 	}
+	dir, cfg, err = load(t, "evaluation: {adapters: {a: {skills: ~/skills, dir: work}}}")
+	if got := cfg.Evaluation.Adapters["a"]; err != nil || got.Skills != filepath.Join(home, "skills") || got.Dir != dir.Path("config", "work") {
+		t.Errorf("got %+v, %v", got, err)
+	}
 }
 
 func TestBadSettingsNameTheirCause(t *testing.T) {
