@@ -8,18 +8,10 @@ import (
 
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
-
-	"github.com/signalbox-mcp/signalbox/internal/daemon"
 )
 
 func showTemporalEnv(a *app, cmd *cobra.Command) error {
-	dir, cfg, err := a.settings()
-	if err != nil {
-		return err
-	}
-	link := daemon.NewLink(dir, cfg)
-	defer link.Close()
-	state, err := link.State(cmd.Context())
+	_, state, err := a.startedDaemon(cmd.Context())
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/pkg/browser"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/signalbox-mcp/signalbox/internal/board"
 	"github.com/signalbox-mcp/signalbox/internal/daemon"
+	"github.com/signalbox-mcp/signalbox/internal/datadir"
 	"github.com/signalbox-mcp/signalbox/internal/web"
 	"github.com/signalbox-mcp/signalbox/internal/workspace"
 )
@@ -27,13 +29,7 @@ The board, with this workspace's runs and the decisions that wait for you, is on
   signalbox ui --print`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			dir, cfg, err := a.settings()
-			if err != nil {
-				return err
-			}
-			link := daemon.NewLink(dir, cfg)
-			defer link.Close()
-			state, err := link.State(cmd.Context())
+			dir, state, err := a.startedDaemon(cmd.Context())
 			if err != nil {
 				return err
 			}
@@ -68,4 +64,16 @@ The board, with this workspace's runs and the decisions that wait for you, is on
 	cmd.Flags().BoolVar(&printOnly, "print", false, "only print the link")
 	cmd.Flags().BoolVar(&toBoard, "board", false, "open the board instead")
 	return cmd
+}
+
+// startedDaemon describes the data directory's daemon, starting one if none runs.
+func (a *app) startedDaemon(ctx context.Context) (datadir.Dir, daemon.State, error) {
+	dir, cfg, err := a.settings()
+	if err != nil {
+		return dir, daemon.State{}, err
+	}
+	link := daemon.NewLink(dir, cfg)
+	defer link.Close()
+	state, err := link.State(ctx)
+	return dir, state, err
 }

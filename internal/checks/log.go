@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -71,22 +70,8 @@ func (l *logFile) finish() string {
 	return string(output)
 }
 
-// pruneLogs keeps the newest logs, within a count, a total size and an age.
 func pruneLogs(dir datadir.Dir, now time.Time) {
-	entries, _ := os.ReadDir(logFolder(dir))
-	var logs []fs.FileInfo
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil {
-			logs = append(logs, info)
-		}
-	}
-	slices.SortFunc(logs, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	var total int64
-	for i, log := range logs {
-		if total += log.Size(); i >= keptLogs || total > keptLogBytes || now.Sub(log.ModTime()) > keptLogAge {
-			os.Remove(filepath.Join(logFolder(dir), log.Name()))
-		}
-	}
+	_ = datadir.Prune(logFolder(dir), datadir.Keep{Entries: keptLogs, Bytes: keptLogBytes, Since: now.Add(-keptLogAge)})
 }
 
 // ForgetLogs deletes the logs of a run's checks.

@@ -13,8 +13,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -85,31 +83,10 @@ func keeping[T any](list []T, item T, limit int) []T {
 func (l Ledger) Prune(now time.Time) error {
 	const day = 24 * time.Hour
 	return errors.Join(
-		l.prune(conversationsDir, now.Add(-30*day), 1000),
-		l.prune(snapshotsDir, now.Add(-day), 50),
-		l.prune(runsDir, now.Add(-365*day), 5000),
+		datadir.Prune(l.Dir.Path("hosts", conversationsDir), datadir.Keep{Entries: 1000, Since: now.Add(-30 * day)}),
+		datadir.Prune(l.Dir.Path("hosts", snapshotsDir), datadir.Keep{Entries: 50, Since: now.Add(-day)}),
+		datadir.Prune(l.Dir.Path("hosts", runsDir), datadir.Keep{Entries: 5000, Since: now.Add(-365 * day)}),
 	)
-}
-
-func (l Ledger) prune(folder string, oldest time.Time, most int) error {
-	dir := l.Dir.Path("hosts", folder)
-	entries, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	var records []fs.FileInfo
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil {
-			records = append(records, info)
-		}
-	}
-	slices.SortFunc(records, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	for i, record := range records {
-		if i >= most || record.ModTime().Before(oldest) {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, record.Name())))
-		}
-	}
-	return err
 }
 
 // Forget deletes a run's receipts, leases and Goal binding.
