@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/signalbox-mcp/signalbox/internal/datadir"
@@ -63,12 +62,7 @@ func Load(dir datadir.Dir) (Config, error) {
 // Locate makes a path of the settings absolute: ~/ is the home directory, and a relative path starts at the settings' folder.
 // An empty one stays empty.
 func Locate(dir datadir.Dir, path string) string {
-	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, rest)
-		}
-	}
-	if path == "" || filepath.IsAbs(path) {
+	if path = datadir.ExpandHome(path); path == "" || filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(filepath.Dir(Path(dir)), path)

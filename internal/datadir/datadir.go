@@ -21,8 +21,18 @@ type Dir string
 
 // Resolve picks the flag, else SIGNALBOX_DATA_DIR, else the platform's state directory.
 func Resolve(flag string) (Dir, error) {
-	path, err := filepath.Abs(cmp.Or(flag, os.Getenv("SIGNALBOX_DATA_DIR"), filepath.Join(xdg.StateHome, "signalbox")))
+	path, err := filepath.Abs(ExpandHome(cmp.Or(flag, os.Getenv("SIGNALBOX_DATA_DIR"), filepath.Join(xdg.StateHome, "signalbox"))))
 	return Dir(path), err
+}
+
+// ExpandHome reads a leading ~/ as the home directory. No shell does that for a path in a host's settings, or in ours.
+func ExpandHome(path string) string {
+	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
+		}
+	}
+	return path
 }
 
 // Path is a path inside the directory.

@@ -128,7 +128,7 @@ func (e *examination) examineServer(entry *server) {
 	} else if err := refuseTemporary(entry.Command); err != nil {
 		e.broken("%v", err)
 	}
-	if dir := flagValue(entry.Args, dataDirFlag); dir != string(e.dir) && !sameFile(dir, string(e.dir)) {
+	if dir := datadir.ExpandHome(flagValue(entry.Args, dataDirFlag)); dir != string(e.dir) && !sameFile(dir, string(e.dir)) {
 		e.broken("the host is given the data directory %q and this command uses %q, so they see different runs", dir, e.dir)
 	}
 	if entry.Enabled != nil && !*entry.Enabled {
