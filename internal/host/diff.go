@@ -19,7 +19,8 @@ func (f *file) diff() string {
 		to, after = "/dev/null", ""
 	}
 	diff, _ := udiff.ToUnified(from, to, f.before, udiff.Lines(f.before, after), 0) // the edits fit: they were just computed
-	secret := regexp.MustCompile(`(?i)((?:key|token|secret|password|authorization)[\w-]*"?\s*[:=,]\s*)(` + quotedString + `)`)
+	// A name in capitals is a variable that the user gave our server.
+	secret := regexp.MustCompile(`((?i:key|token|secret|password|authorization)[\w-]*"?\s*[:=,]\s*|\b[A-Z][A-Z0-9_]+"?\s*[:=]\s*)(` + quotedString + `)`)
 	return secret.ReplaceAllString(hideKeptValues(strings.ReplaceAll(diff, "\r\n", "\n")), `$1"…"`)
 }
 
