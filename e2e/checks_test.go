@@ -338,3 +338,15 @@ func TestDoctorFindsAChecksFileThatStopsEveryPlan(t *testing.T) {
 		t.Errorf("got %v: %s", err, out)
 	}
 }
+
+func TestADaemonStartedFromAGitHookChecksEachWorkspacesOwnRepository(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.trustChecks("checks: [{id: tests, run: 'git rev-parse --git-dir'}]")
+	w.git("init", "-q", "../other")
+	hook := w.in(filepath.Join(w.workspace, "../other"))
+	hook.env = []string{"GIT_DIR=" + filepath.Join(hook.workspace, ".git")}
+	hook.cli("plan", oneFix)
+	a := w.agent()
+	a.pass(a.plan(oneFix)).want("checks.0.output_tail", ".git")
+}

@@ -58,9 +58,6 @@ func (l *Link) State(ctx context.Context) (state State, err error) {
 	return state, err
 }
 
-// Running reports whether a daemon is ready. It never starts one.
-func (l *Link) Running() bool { return held(path(l.dir, readyLock)) }
-
 // Close drops the connection. The daemon stays for other clients.
 func (l *Link) Close() {
 	if s := l.current.Swap(nil); s != nil {

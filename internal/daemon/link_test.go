@@ -31,9 +31,9 @@ func withoutTemporal(t testing.TB) datadir.Dir {
 	return d.dir
 }
 
-func TestRunningStartsAndWritesNothing(t *testing.T) {
+func TestCurrentStartsAndWritesNothing(t *testing.T) {
 	dir := t.TempDir()
-	running := NewLink(datadir.Dir(dir), config.Config{}).Running()
+	_, running := Current(datadir.Dir(dir))
 	if entries, _ := os.ReadDir(dir); running || len(entries) > 0 {
 		t.Errorf("running %v, files %v", running, entries)
 	}

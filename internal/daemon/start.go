@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -82,6 +83,7 @@ func spawn(ctx context.Context, dir datadir.Dir, cmd *exec.Cmd) error {
 	cmd.Stderr = stderr
 	// The daemon must not keep a workspace from being deleted or unmounted.
 	cmd.Dir = filepath.VolumeName(string(dir)) + string(filepath.Separator)
+	cmd.Env = slices.DeleteFunc(cmd.Environ(), namesARepository)
 	detach(cmd)
 	err = cmd.Start()
 	stderr.Close()
@@ -104,6 +106,16 @@ func spawn(ctx context.Context, dir datadir.Dir, cmd *exec.Cmd) error {
 		return err
 	}
 	return nil
+}
+
+// namesARepository is true of the variables that git sets for a hook. A daemon
+// started from one would point the checks of every workspace at that repository.
+func namesARepository(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	return slices.Contains([]string{
+		"GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX",
+		"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH",
+	}, name)
 }
 
 // refusalFrom reads what a failed command prints: its name and the cause, then what to try.
