@@ -1,7 +1,6 @@
 package memory
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -137,27 +136,4 @@ func standard(known []string, codes ...string) string {
 func (s *session) save(tx *gorm.DB, row feedback) error {
 	row.At, row.ExpiresAt = s.now.Unix(), s.now.AddDate(0, 0, s.RetentionDays).Unix()
 	return tx.Clauses(clause.Insert{Modifier: "OR REPLACE"}).Create(&row).Error
-}
-
-// keepOut erases what is known of a run and leaves a mark that stops it, and the rest of its goal, from being observed later.
-func (s *session) keepOut(ctx context.Context, run Run) error {
-	return s.change(ctx, func(tx *gorm.DB) error {
-		if err := erase(tx, run.ID); err != nil {
-			return err
-		}
-		return s.save(tx, feedback{ObservationID: observationID(cmp.Or(run.GoalID, run.ID)), Type: NoMemory})
-	})
-}
-
-func erase(tx *gorm.DB, runID string) error {
-	if err := tx.Delete(&observation{}, "id = ?", observationID(runID)).Error; err != nil {
-		return err
-	}
-	return tx.Delete(&feedback{}, "observation_id = ?", observationID(runID)).Error
-}
-
-func keptOut(tx *gorm.DB, observationIDs ...string) (bool, error) {
-	var marks int64
-	err := tx.Model(&feedback{}).Where("observation_id IN ? AND type = ?", observationIDs, NoMemory).Count(&marks).Error
-	return marks > 0, err
 }

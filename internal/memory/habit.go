@@ -4,16 +4,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/signalbox-mcp/signalbox/internal/profile"
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
-const (
-	maxExceptions = 8
-	learnedPrefix = "learned-"
-	// learnedPriority ranks a learned rule below those that people write in the same file.
-	learnedPriority = -100
-)
+const maxExceptions = 8
 
 // habit is a skill that keeps being used on a topic, with the skills that go with it in other stages.
 type habit struct {
@@ -182,63 +176,4 @@ func (m *miner) settledRoute(h *habit, runs []*sample) route {
 		return h.route // short of its thresholds, and shown as that
 	}
 	return nil
-}
-
-// rule is the habit as a profile rule that supplies skills, and leaves a request's phases alone unless they are part of the habit.
-func (h *habit) rule() profile.Rule {
-	name := h.topic.name()
-	rule := profile.Rule{
-		ID:       learnedPrefix + models.Head(name, 44) + "-" + models.ShortHash(6, name, h.skill),
-		Priority: learnedPriority, Match: h.topic.conditions(), Route: profile.Route{WorkMode: profile.AsClassified},
-	}
-	rule.Match.ExceptDomains = h.except
-	rule.Match.WorkModes = keep(models.Envelopes, func(mode models.Envelope) bool { return slices.Contains(h.modes, mode) })
-	stages := models.Stages
-	if h.phases != nil {
-		stages, rule.Route.WorkMode, rule.Match.WorkModes = h.phases, models.Phased, []models.Envelope{models.Single, models.Phased}
-	}
-	for _, stage := range stages {
-		if skill := h.route[stage]; skill != "" {
-			rule.Route.Tree = append(rule.Route.Tree, models.SkillStep{
-				PhaseID: string(stage), PrimarySkillID: skill, SupportSkillIDs: h.supports(stage), ExitGate: string(stage) + "-done",
-			})
-		}
-	}
-	return rule
-}
-
-// supports are the skills that went with the primary every time.
-func (h *habit) supports(stage models.Stage) []string {
-	var common []string
-	for _, run := range h.supporters {
-		for _, st := range run.steps {
-			if !st.reached || st.stage != stage {
-				continue
-			}
-			if common == nil {
-				common = st.supports
-			}
-			common = keep(common, func(id string) bool { return id != st.skill && slices.Contains(st.supports, id) })
-		}
-	}
-	return present(common[:min(len(common), models.MaxSupports)]...)
-}
-
-// keep is the values that pass, in a new list that is never nil.
-func keep[T any](values []T, passes func(T) bool) []T {
-	kept := []T{}
-	for _, value := range values {
-		if passes(value) {
-			kept = append(kept, value)
-		}
-	}
-	return kept
-}
-
-func present(values ...string) []string {
-	return keep(values, func(value string) bool { return value != "" })
-}
-
-func overlap(a, b []string) bool {
-	return slices.ContainsFunc(a, func(value string) bool { return slices.Contains(b, value) })
 }

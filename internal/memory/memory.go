@@ -139,3 +139,15 @@ func among[T ~string](name string, value T, values []T) error {
 	}
 	return models.Refuse(models.InvalidArguments, "%s cannot be %q", name, models.Line(string(value), 60)).Try("Use one of %s.", strings.Join(names, ", "))
 }
+
+// change runs work in a transaction that also enforces retention.
+func (s *session) change(ctx context.Context, work func(*gorm.DB) error) error {
+	return s.use(ctx, func() error {
+		return s.db.Transaction(func(tx *gorm.DB) error {
+			if err := work(tx); err != nil {
+				return err
+			}
+			return s.prune(tx)
+		})
+	})
+}

@@ -2,7 +2,6 @@ package memory
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/signalbox-mcp/signalbox/models"
@@ -102,11 +101,6 @@ func commonSkills(runs []*sample) []string {
 	}
 	skills := mostFirst(uses)
 	return skills[:min(len(skills), skillsPerTopic)]
-}
-
-// mostFirst is the keys by falling count, and by name among equals.
-func mostFirst[T cmp.Ordered](counts map[T]int) []T {
-	return slices.SortedFunc(maps.Keys(counts), func(a, b T) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) })
 }
 
 func (h *habit) unexplained(explained map[claim]bool) int {

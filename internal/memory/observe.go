@@ -29,18 +29,6 @@ func (m *Memory) Observe(ctx context.Context, run Run) error {
 	return s.post(ctx, s.arrivalOf(run))
 }
 
-// change runs work in a transaction that also enforces retention.
-func (s *session) change(ctx context.Context, work func(*gorm.DB) error) error {
-	return s.use(ctx, func() error {
-		return s.db.Transaction(func(tx *gorm.DB) error {
-			if err := work(tx); err != nil {
-				return err
-			}
-			return s.prune(tx)
-		})
-	})
-}
-
 func (s *session) arrivalOf(run Run) arrival {
 	return arrival{s.observationOf(run), observationID(run.GoalID)}
 }

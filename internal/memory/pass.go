@@ -13,7 +13,7 @@ import (
 
 // Mine begins a pass and returns the IDs of the candidates that are open.
 func (m *Memory) Mine(ctx context.Context, workspaceRoot string) (ids []string, err error) {
-	err = m.step(ctx, workspaceRoot, func(v *survey) error {
+	err = m.promoting(ctx, workspaceRoot, func(v *survey) error {
 		for _, c := range v.candidates {
 			if c.Status == Proposed || c.Status == Suppressed {
 				ids = append(ids, c.ID)
@@ -29,8 +29,8 @@ func (m *Memory) Mine(ctx context.Context, workspaceRoot string) (ids []string, 
 
 // CheckConflicts parts candidates into those that the user's own rules leave room for, and the rest.
 func (m *Memory) CheckConflicts(ctx context.Context, workspaceRoot string, ids []string) (check models.ConflictCheck, err error) {
-	err = m.step(ctx, workspaceRoot, func(v *survey) error {
-		for _, c := range v.among(ids) {
+	err = m.promoting(ctx, workspaceRoot, func(v *survey) error {
+		for _, c := range v.candidatesWith(ids) {
 			if c.Status == Suppressed {
 				check.Suppressed = append(check.Suppressed, c.ID)
 			} else {
@@ -44,8 +44,8 @@ func (m *Memory) CheckConflicts(ctx context.Context, workspaceRoot string, ids [
 
 // Backtest returns the proposals of those candidates whose backtest and lint pass.
 func (m *Memory) Backtest(ctx context.Context, workspaceRoot string, ids []string) (open []models.OpenProposal, err error) {
-	err = m.step(ctx, workspaceRoot, func(v *survey) error {
-		for _, c := range v.among(ids) {
+	err = m.promoting(ctx, workspaceRoot, func(v *survey) error {
+		for _, c := range v.candidatesWith(ids) {
 			p := v.propose(c)
 			if p.Status != models.ReviewPending {
 				continue
@@ -67,8 +67,8 @@ func (m *Memory) Backtest(ctx context.Context, workspaceRoot string, ids []strin
 // WriteAutomatic writes those candidates that need no review. Given the same
 // passID again, it also reports what the interrupted attempt wrote.
 func (m *Memory) WriteAutomatic(ctx context.Context, workspaceRoot string, ids []string, passID string) (revisionIDs []string, err error) {
-	err = m.step(ctx, workspaceRoot, func(v *survey) error {
-		for _, c := range v.among(ids) {
+	err = m.promoting(ctx, workspaceRoot, func(v *survey) error {
+		for _, c := range v.candidatesWith(ids) {
 			// Each write changes what the next is judged against.
 			fresh, err := v.judge(c.habit)
 			if err != nil {
@@ -98,14 +98,6 @@ func (v *survey) mayWrite(c *Candidate) bool {
 	return v.Promotion == automaticWrites && c.Confidence == High && c.place.Managed() && !v.turnedDown(c.habit)
 }
 
-func (m *Memory) step(ctx context.Context, workspaceRoot string, work func(*survey) error) error {
-	s := m.session(workspaceRoot)
-	if err := s.mayPropose(); err != nil {
-		return err
-	}
-	return s.surveyed(ctx, work)
-}
-
-func (v *survey) among(ids []string) []*Candidate {
+func (v *survey) candidatesWith(ids []string) []*Candidate {
 	return keep(v.candidates, func(c *Candidate) bool { return slices.Contains(ids, c.ID) })
 }

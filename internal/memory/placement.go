@@ -10,8 +10,6 @@ import (
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
-func isLearned(ruleID string) bool { return strings.HasPrefix(ruleID, learnedPrefix) }
-
 // kindsOf counts runs by kind, since rules treat runs of a kind alike.
 func kindsOf(runs []*sample) map[*kind]int {
 	kinds := map[*kind]int{}

@@ -41,12 +41,8 @@ type Proposal struct {
 
 // Preview is the proposal that would promote a candidate. It writes nothing.
 func (m *Memory) Preview(ctx context.Context, workspaceRoot, candidateID string) (Proposal, error) {
-	s := m.session(workspaceRoot)
-	if err := s.mayPropose(); err != nil {
-		return Proposal{}, err
-	}
 	var proposal Proposal
-	err := s.surveyed(ctx, func(v *survey) error {
+	err := m.promoting(ctx, workspaceRoot, func(v *survey) error {
 		if c := v.candidate(candidatePrefix + strings.TrimPrefix(candidateID, candidatePrefix)); c != nil {
 			proposal = v.propose(c)
 		}
@@ -84,7 +80,7 @@ func (m *Memory) Proposals(ctx context.Context, workspaceRoot string) (proposals
 
 // Reopen is the proposal with that ID as it would be now, which after drift has another ID. It has none if it is gone.
 func (m *Memory) Reopen(ctx context.Context, workspaceRoot, proposalID string) (p Proposal, err error) {
-	err = m.step(ctx, workspaceRoot, func(v *survey) (err error) {
+	err = m.promoting(ctx, workspaceRoot, func(v *survey) (err error) {
 		p, _, err = v.reopen(proposalID)
 		return err
 	})

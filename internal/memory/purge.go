@@ -103,25 +103,6 @@ func (s *session) purge(request Purge, purged *Purged) error {
 	return s.db.Exec("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)").Error
 }
 
-// Forget erases what is known of some runs, in any mode. A damaged database is left to a purge.
-func (m *Memory) Forget(ctx context.Context, runIDs []string) error {
-	s := m.session("")
-	err := s.useIfAny(ctx, func() error {
-		return s.db.Transaction(func(tx *gorm.DB) error {
-			for _, id := range runIDs {
-				if err := erase(tx, id); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	})
-	if damaged(err) {
-		return nil
-	}
-	return err
-}
-
 // removeFiles deletes those of the database, its log and its backups whose names end in suffix.
 func (s *session) removeFiles(suffix string) error {
 	folder, name := filepath.Split(s.path())

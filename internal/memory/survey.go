@@ -2,6 +2,7 @@ package memory
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/signalbox-mcp/signalbox/internal/profile"
@@ -92,3 +93,23 @@ const (
 	managedProfileName = "managed"
 	userProfileName    = "learned"
 )
+
+// surveyed runs work on a fresh survey, unless there is no database to survey.
+func (s *session) surveyed(ctx context.Context, work func(*survey) error) error {
+	return s.useIfAny(ctx, func() error {
+		v, err := s.survey()
+		if err != nil {
+			return err
+		}
+		return work(v)
+	})
+}
+
+// promoting runs work on a fresh survey, if the policy lets memory change profiles.
+func (m *Memory) promoting(ctx context.Context, workspaceRoot string, work func(*survey) error) error {
+	s := m.session(workspaceRoot)
+	if err := s.mayPropose(); err != nil {
+		return err
+	}
+	return s.surveyed(ctx, work)
+}
