@@ -273,6 +273,14 @@ func TestMemoryObservesEachEndedRunAndGoalItemOnce(t *testing.T) {
 	a.call("get_memory_status", nil).want("observation_count", 1)
 }
 
+func TestAGoalCanBeKeptOutOfMemoryBeforeItsFirstItem(t *testing.T) {
+	a := reviewingWorld(t).agent()
+	goal := a.call("plan_work", obj{"objective": "Tidy up", "work_items": []obj{{"id": "a", "objective": migrationRequests[0]}, {"id": "b", "objective": localeRequests[1]}}})
+	a.call("record_route_feedback", obj{"workflow_run_id": goal.runID(), "feedback_type": "no-memory"}).want("status", "recorded")
+	a.pass(a.call("get_next_work", obj{"workflow_run_id": goal.runID()}))
+	a.call("get_memory_status", nil).want("observation_count", 0)
+}
+
 func TestPromotionWaitsDurablyForAReviewSignal(t *testing.T) {
 	w := reviewingWorld(t)
 	a := w.agent()
@@ -349,7 +357,7 @@ func TestMemoryWritesAutomaticallyOnlyInAPassAndIsUndoneWhenOff(t *testing.T) {
 		t.Error("the rollback did not ask")
 	}
 	a.plan(migrationRequests[1]).want("route_source", "managed-personal-profile")
-	w.json("profile", "rollback", revision, "--yes").want("status", "applied")
+	w.json("profile", "rollback", revision, "--yes").want("status", "applied", "decided_via", models.ViaAgent)
 	a.plan(migrationRequests[1]).want("route_source", "builtin-default")
 	w.cli("memory", "enable", "automatic")
 	w.json("memory", "promote").want("written_revision_ids", nil, "waiting_count", 0)

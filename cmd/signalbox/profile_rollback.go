@@ -59,7 +59,9 @@ func rollBackWithoutMemory(a *app, r reviewer, revisionID string) error {
 		return show(r.cmd, difference, nil)
 	}
 	printChangeTo(r.explanations(), revision.Place, difference.Changes)
+	via := models.ViaAgent
 	if !r.yes || !revision.Managed() {
+		via = models.ViaCLI
 		if agreed, err := terminal.Confirm(r.explanations(), "Apply it?"); !agreed {
 			return cmp.Or(err, errors.New("nothing was changed"))
 		}
@@ -71,7 +73,7 @@ func rollBackWithoutMemory(a *app, r reviewer, revisionID string) error {
 	if err != nil {
 		return err
 	}
-	result := router.ReviewResult{Status: models.ReviewApplied, RevisionID: written.ID, DecidedVia: models.ViaCLI}
+	result := router.ReviewResult{Status: models.ReviewApplied, RevisionID: written.ID, DecidedVia: via}
 	result.AuthorityMode = router.Local
 	return r.showResult(result)
 }

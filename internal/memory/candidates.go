@@ -109,6 +109,10 @@ func (v *survey) judge(h *habit) (c *Candidate, err error) {
 	if c.file, err = c.place.Read(); err != nil {
 		return nil, err
 	}
+	if h.inPhased && len(v.conflicts(c)) > 0 {
+		h.inPhased = false // the user's own rule may speak only for phased requests
+		return v.judge(h)
+	}
 	c.ID = candidateID(c.place, c.rule.ID)
 	switch last := v.verdicts[c.ID]; {
 	case v.inForce(c):

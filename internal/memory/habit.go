@@ -15,7 +15,9 @@ type habit struct {
 	skill  string
 	except []string
 	modes  []models.Envelope
-	route  route
+	// inPhased is set if a habit seen only in singles may also take those stages of phased requests.
+	inPhased bool
+	route    route
 	// phases is set if the habit is also to split such requests into these stages.
 	phases []models.Stage
 	target Target
@@ -48,6 +50,11 @@ func (m *miner) fit(t topic, skill string, runs []*sample) *habit {
 		return nil
 	}
 	h.phases = h.imposedPhases(runs)
+	// A stage is the same work alone as among others, unless a phased run has shown otherwise.
+	h.inPhased = !slices.ContainsFunc(runs, func(run *sample) bool {
+		applies, followed, _ := h.route.fit(run)
+		return run.Envelope == models.Phased && applies && !followed && !overlap(run.Domains, h.except)
+	})
 	return h
 }
 

@@ -79,8 +79,8 @@ func (s *session) collect() error {
 		var a arrival
 		if data, err := os.ReadFile(path); err == nil && json.Unmarshal(data, &a) == nil {
 			arrivals, done = append(arrivals, a), append(done, path)
-		} else if info, err := os.Stat(path); err == nil && (info.Size() > 0 || time.Since(info.ModTime()) > time.Minute) {
-			done = append(done, path) // damaged, where a new and empty one is still being written
+		} else if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) > time.Minute {
+			done = append(done, path) // damaged, where a new one may still be being written
 		}
 	}
 	if len(done) == 0 {

@@ -138,6 +138,33 @@ func TestAHabitDoesNotCarryAnotherSkillFromOtherRuns(t *testing.T) {
 	}
 }
 
+func TestAHabitOfSinglesReachesPhasedRequestsUntilOneGoesAnotherWay(t *testing.T) {
+	u := newUser(t, Automatic)
+	reachesPhased := func() bool {
+		u.pass()
+		request := profile.Request{Domains: []string{"database"}, Envelope: models.Phased, Stages: []models.Stage{models.Design, models.Implement}}
+		_, matched := must(profile.Load(u.dir, u.root)).Match(request)
+		return matched
+	}
+	if u.repeat(5, "sql", "database"); !reachesPhased() {
+		t.Error("the rule kept to singles")
+	}
+	u.say(Feedback{Type: Corrected, SkillID: "orm"}, u.repeat(1, "sql", "database", func(run *Run, _ *Assessment) { run.Envelope = models.Phased })...)
+	if reachesPhased() {
+		t.Error("the rule outlived a correction")
+	}
+	u.expectRoutes(map[string]string{"database": "sql"})
+}
+
+func TestAnOwnRuleForPhasedRequestsLeavesRoomForAHabitOfSingles(t *testing.T) {
+	u := newUser(t, Reviewed)
+	u.writeOwnRule(profile.PersonalPlace(u.dir, "own"), profile.Conditions{WorkModes: []models.Envelope{models.Phased}})
+	u.repeat(3, "sql", "database")
+	if got := u.theCandidate(Proposed).Requests; got != "single requests about database" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestAStageNeedsMoreThanOneRun(t *testing.T) {
 	u := newUser(t, Automatic)
 	u.repeat(5, "notes", "changelog", inStage(models.Document))
@@ -191,7 +218,7 @@ func TestTagsCarryAHabitThatHasNoDomain(t *testing.T) {
 	u := newUser(t, Reviewed)
 	u.repeat(3, "triage", "", func(run *Run, _ *Assessment) { run.Tags = []string{"Inbox"} })
 	u.repeat(3, "anything", "")
-	if got := u.theCandidate(Proposed).Requests; got != "single requests tagged inbox" {
+	if got := u.theCandidate(Proposed).Requests; got != "single or phased requests tagged inbox" {
 		t.Errorf("got %s", got)
 	}
 }

@@ -49,6 +49,9 @@ func (v *survey) inForce(c *Candidate) bool {
 		if slices.ContainsFunc(c.habit.except, func(domain string) bool { return !slices.Contains(written.Match.ExceptDomains, domain) }) {
 			return false
 		}
+		if !c.habit.inPhased && len(written.Match.WorkModes) > len(c.rule.Match.WorkModes) {
+			return false
+		}
 		// Two habits that share a request would otherwise outbid each other for ever.
 		same := c.rule
 		if same.Priority, same.Match.ExceptDomains = written.Priority, written.Match.ExceptDomains; same.Equal(written) {

@@ -196,3 +196,17 @@ func TestADamagedDatabaseIsReportedAndAPurgeMendsIt(t *testing.T) {
 		t.Errorf("got %+v", status)
 	}
 }
+
+func TestAnObservationThatIsStillBeingWrittenIsKeptUntilAPurge(t *testing.T) {
+	u := newUser(t, Observe)
+	s := u.session(u.root)
+	path, whole := filepath.Join(s.inboxPath(), "new"), string(models.JSON(s.arrivalOf(u.run("sql", "database"))))
+	u.save(path, whole[:len(whole)-1])
+	u.status()
+	if !u.stores("skill:sql") {
+		t.Fatal("it was taken for damaged")
+	}
+	if must(u.Purge(u.ctx, everything)); u.stores("skill:sql") {
+		t.Error("the purge left it")
+	}
+}

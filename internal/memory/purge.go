@@ -63,7 +63,10 @@ func (m *Memory) Purge(ctx context.Context, request Purge) (Purged, error) {
 		case err != nil:
 			return err
 		}
-		return s.removeFiles(".bak")
+		if request.Scope == AllMemoryData || request.Scope == HistoryOnly {
+			err = os.RemoveAll(s.inboxPath()) // what could not be collected
+		}
+		return errors.Join(err, s.removeFiles(".bak"))
 	})
 	return purged, err
 }

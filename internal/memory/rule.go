@@ -24,7 +24,9 @@ func (h *habit) rule() profile.Rule {
 		Priority: learnedPriority, Match: h.topic.conditions(), Route: profile.Route{WorkMode: profile.AsClassified},
 	}
 	rule.Match.ExceptDomains = h.except
-	rule.Match.WorkModes = keep(models.Envelopes, func(mode models.Envelope) bool { return slices.Contains(h.modes, mode) })
+	rule.Match.WorkModes = keep(models.Envelopes, func(mode models.Envelope) bool {
+		return slices.Contains(h.modes, mode) || mode == models.Phased && h.inPhased
+	})
 	stages := models.Stages
 	if h.phases != nil {
 		stages, rule.Route.WorkMode, rule.Match.WorkModes = h.phases, models.Phased, []models.Envelope{models.Single, models.Phased}

@@ -121,5 +121,9 @@ func (p Place) replace(text string) error {
 	if err := os.MkdirAll(folder, 0o755); err != nil {
 		return err
 	}
-	return atomicwriter.WriteFile(p.Path, []byte(text), 0o644)
+	mode := fs.FileMode(0o644)
+	if info, err := os.Stat(p.Path); err == nil {
+		mode = info.Mode().Perm()
+	}
+	return atomicwriter.WriteFile(p.Path, []byte(text), mode)
 }

@@ -138,6 +138,18 @@ func TestAWriteDoesNotFollowALinkOutOfTheWorkspace(t *testing.T) {
 	}
 }
 
+func TestAWriteKeepsTheModeOfAWorkspacesFile(t *testing.T) {
+	place := must(WorkspacePlace(t.TempDir()))
+	from, to := profileOf(Workspace, "w", rule("r", 0, Conditions{})).Text(), profileOf(Workspace, "w", rule("r", 1, Conditions{})).Text()
+	save(t, place.Path, from)
+	must(0, os.Chmod(place.Path, 0o600))
+	want := must(os.Stat(place.Path)).Mode()
+	must(Write{Revision{Place: place, Text: to}, from, 2}.Commit(datadir.Dir(t.TempDir())))
+	if got := must(os.Stat(place.Path)).Mode(); got != want {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func TestInstallReplacesTheSameProfileAndNeverPassesTheLimit(t *testing.T) {
 	dir, source := datadir.Dir(t.TempDir()), filepath.Join(t.TempDir(), "p.json")
 	for i := range maxPersonalFiles {

@@ -47,14 +47,14 @@ type MemoryReceipt struct {
 
 // Remember adds the agent's assessment to an ended run, or to each ended item of a goal.
 func (s *Service) Remember(ctx context.Context, caller Caller, args RememberArgs) (MemoryReceipt, error) {
-	return s.tell(ctx, caller, args.RunMemoryArgs, "", func(_ *call, run memory.Run, _ models.Site) (memory.Receipt, error) {
+	return s.tell(ctx, caller, args.RunMemoryArgs, "", args.OneShot == memory.KeepOut, func(_ *call, run memory.Run, _ models.Site) (memory.Receipt, error) {
 		return s.memory().Remember(ctx, run, args.Assessment)
 	})
 }
 
 // RecordFeedback stores the user's reaction to a route.
 func (s *Service) RecordFeedback(ctx context.Context, caller Caller, args FeedbackArgs) (MemoryReceipt, error) {
-	return s.tell(ctx, caller, args.RunMemoryArgs, args.PhaseID, func(c *call, run memory.Run, site models.Site) (memory.Receipt, error) {
+	return s.tell(ctx, caller, args.RunMemoryArgs, args.PhaseID, args.Type == memory.NoMemory, func(c *call, run memory.Run, site models.Site) (memory.Receipt, error) {
 		feedback := args.Feedback
 		if feedback.SkillID == "" {
 			return s.memory().RecordFeedback(ctx, run, feedback, false)
@@ -76,8 +76,8 @@ func (s *Service) RecordFeedback(ctx context.Context, caller Caller, args Feedba
 }
 
 // tell calls record for a run. For a goal it does so for each
-// attempt at an item, or only for that of phaseID.
-func (s *Service) tell(ctx context.Context, caller Caller, args RunMemoryArgs, phaseID string,
+// attempt at an item, or only for that of phaseID. What keeps a goal out is recorded even before its first item.
+func (s *Service) tell(ctx context.Context, caller Caller, args RunMemoryArgs, phaseID string, keepsOut bool,
 	record func(*call, memory.Run, models.Site) (memory.Receipt, error),
 ) (MemoryReceipt, error) {
 	if receipt, off := s.memory().DisabledReceipt(""); off {
@@ -94,6 +94,11 @@ func (s *Service) tell(ctx context.Context, caller Caller, args RunMemoryArgs, p
 		}
 		attempts, err := c.attemptsToTell(run, phaseID)
 		if err != nil {
+			return result, err
+		}
+		if len(attempts) == 0 && keepsOut {
+			root, _ := c.checkout(run) // without one, the personal policy decides
+			result.Receipt, err = record(c, memory.Run{ID: run.ID, Workspace: root}, models.Site{})
 			return result, err
 		}
 		for _, attempt := range attempts {
