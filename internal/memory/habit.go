@@ -11,10 +11,11 @@ const maxExceptions = 8
 
 // habit is a skill that keeps being used on a topic, with the skills that go with it in other stages.
 type habit struct {
-	topic  topic
-	skill  string
-	except []string
-	modes  []models.Envelope
+	topic topic
+	skill string
+	// related are domains that the rule takes besides the topic's, and except those that it leaves out.
+	related, except []string
+	modes           []models.Envelope
 	// inPhased is set if a habit seen only in singles may also take those stages of phased requests.
 	inPhased bool
 	route    route
@@ -51,11 +52,27 @@ func (m *miner) fit(t topic, skill string, runs []*sample) *habit {
 	}
 	h.phases = h.imposedPhases(runs)
 	// A stage is the same work alone as among others, unless a phased run has shown otherwise.
-	h.inPhased = !slices.ContainsFunc(runs, func(run *sample) bool {
-		applies, followed, _ := h.route.fit(run)
-		return run.Envelope == models.Phased && applies && !followed && !overlap(run.Domains, h.except)
-	})
+	h.inPhased = !slices.ContainsFunc(runs, func(run *sample) bool { return run.Envelope == models.Phased && h.contradictedBy(run) })
 	return h
+}
+
+// takeRelated adds the close relatives of the topic that keep coming with it, as exports do with spreadsheets,
+// and whose own requests have never gone another way.
+func (h *habit) takeRelated(members map[topic][]*sample) {
+	if h.phases != nil {
+		return // a rule with phases takes every stage, which asks for more evidence
+	}
+	for _, domain := range h.topic.relatives() {
+		together := keep(h.supporters, func(run *sample) bool { return slices.Contains(run.Domains, domain) })
+		if len(together) > 1 && !slices.ContainsFunc(members[topic{labels: domain}], h.contradictedBy) {
+			h.related = append(h.related, domain)
+		}
+	}
+}
+
+func (h *habit) contradictedBy(run *sample) bool {
+	applies, followed, _ := h.route.fit(run)
+	return applies && !followed && !overlap(run.Domains, h.except)
 }
 
 // imposedPhases is the stages that the user gives to requests on the topic, if they always give the same.

@@ -30,7 +30,8 @@ type miner struct {
 // mine returns the habits that meet the thresholds, and those that do not, best first.
 func (m *miner) mine(runs []*sample) (ready, unready []*habit) {
 	var all []*habit
-	for t, members := range byTopic(runs) {
+	topics := byTopic(runs)
+	for t, members := range topics {
 		for _, skill := range commonSkills(members) {
 			if h := m.fit(t, skill, members); h != nil {
 				all = append(all, h)
@@ -46,6 +47,7 @@ func (m *miner) mine(runs []*sample) (ready, unready []*habit) {
 	for _, h := range all {
 		// One run that others do not explain is an outlier, and no reason for another rule.
 		if len(h.metrics.shortOf(m.thresholds)) == 0 && h.unexplained(m.explained) >= min(2, m.thresholds.Runs) {
+			h.takeRelated(topics)
 			ready = append(ready, h.explain(m.explained))
 		}
 	}

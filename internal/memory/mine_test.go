@@ -165,6 +165,18 @@ func TestAnOwnRuleForPhasedRequestsLeavesRoomForAHabitOfSingles(t *testing.T) {
 	}
 }
 
+func TestARuleTakesACloseRelativeThatKeepsComingWithItsTopic(t *testing.T) {
+	u := newUser(t, Automatic)
+	u.repeat(3, "sheets", "spreadsheets")
+	u.repeat(2, "sheets", "spreadsheets import-export")
+	u.repeat(1, "sheets", "spreadsheets reports")
+	u.pass()
+	u.expectRoutes(map[string]string{"spreadsheets": "sheets", "import-export": "sheets", "reports": ""})
+	u.say(Feedback{Type: Corrected, SkillID: "etl"}, u.repeat(1, "sheets", "import-export")...)
+	u.pass()
+	u.expectRoutes(map[string]string{"spreadsheets": "sheets", "import-export": ""})
+}
+
 func TestAStageNeedsMoreThanOneRun(t *testing.T) {
 	u := newUser(t, Automatic)
 	u.repeat(5, "notes", "changelog", inStage(models.Document))

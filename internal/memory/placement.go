@@ -49,8 +49,8 @@ func (v *survey) inForce(c *Candidate) bool {
 		if slices.ContainsFunc(c.habit.except, func(domain string) bool { return !slices.Contains(written.Match.ExceptDomains, domain) }) {
 			return false
 		}
-		if !c.habit.inPhased && len(written.Match.WorkModes) > len(c.rule.Match.WorkModes) {
-			return false
+		if len(written.Match.Domains) > len(c.rule.Match.Domains) || !c.habit.inPhased && len(written.Match.WorkModes) > len(c.rule.Match.WorkModes) {
+			return false // it reaches further than the evidence now allows
 		}
 		// Two habits that share a request would otherwise outbid each other for ever.
 		same := c.rule
@@ -64,14 +64,15 @@ func (v *survey) inForce(c *Candidate) bool {
 // conflicts names the user's own rules that speak for the same requests as the candidate.
 func (v *survey) conflicts(c *Candidate) []string {
 	manual := v.layers.UserOwned().Only(func(ruleID string) bool { return !isLearned(ruleID) || c.file.Profile.Rule(ruleID) == nil })
-	names, objective := map[string]string{}, c.habit.topic.names()
+	subjects := append(c.habit.topic.names(), c.habit.related...)
+	names, objective := map[string]string{}, slices.Clone(subjects)
 	for p, rule := range manual.Rules {
 		if p.Enabled {
 			names[ruleKey(p.ID, rule.ID)] = p.ID + "/" + rule.ID
 		}
 		// The runs' words are gone, so a keyword counts as said if it belongs to the topic.
 		for _, keyword := range rule.Match.Keywords {
-			if overlap(envelope.Analyze(keyword).Domains, c.habit.topic.names()) {
+			if overlap(envelope.Analyze(keyword).Domains, subjects) {
 				objective = append(objective, keyword)
 			}
 		}

@@ -23,7 +23,7 @@ func (h *habit) rule() profile.Rule {
 		ID:       learnedPrefix + models.Head(name, 44) + "-" + models.ShortHash(6, name, h.skill),
 		Priority: learnedPriority, Match: h.topic.conditions(), Route: profile.Route{WorkMode: profile.AsClassified},
 	}
-	rule.Match.ExceptDomains = h.except
+	rule.Match.Domains, rule.Match.ExceptDomains = append(rule.Match.Domains, h.related...), h.except
 	rule.Match.WorkModes = keep(models.Envelopes, func(mode models.Envelope) bool {
 		return slices.Contains(h.modes, mode) || mode == models.Phased && h.inPhased
 	})

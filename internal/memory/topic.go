@@ -97,6 +97,23 @@ func byTopic(runs []*sample) map[topic][]*sample {
 
 func (t topic) names() []string { return strings.Fields(t.labels) }
 
+// relatives are the other domains of the close families that hold the whole topic.
+func (t topic) relatives() []string {
+	names := t.names()
+	if t.isTag || t.family == nil && len(names) > 1 {
+		return nil
+	}
+	var relatives []string
+	for _, f := range families {
+		members := strings.Fields(f.domains)
+		others := keep(members, func(member string) bool { return !slices.Contains(names, member) })
+		if f.ownRuns == 1 && len(others)+len(names) == len(members) {
+			relatives = append(relatives, others...)
+		}
+	}
+	return relatives
+}
+
 // name reads well in a rule's ID.
 func (t topic) name() string {
 	switch {
