@@ -71,6 +71,8 @@ type clause struct {
 	negatedFrom int
 	// questioned marks "did you fix it and deploy?" or 部署了嗎: it asks whether, and orders nothing.
 	questioned bool
+	// reported marks "I already found out why": the writer has done it.
+	reported bool
 	// describing says that what follows is the product's behaviour; described that this clause is.
 	describing, described bool
 	// chaining marks "so that users can", to which the next verbs may belong.
@@ -192,6 +194,8 @@ func (r *request) addClause(c clause) {
 			c.negatedFrom = c.Start - 1
 		case "questioning":
 			c.questioned = true
+		case "reporting":
+			c.reported = true
 		case "describing":
 			c.describing = true
 			c.described = c.described || c.force != silent && c.force < sure && m.Start < c.verb.Start

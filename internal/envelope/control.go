@@ -31,15 +31,17 @@ var statusWords = []string{"@progressWord", "@justNow", "@you", "@wh", "@whChine
 // mayAskForStatus bounds the weights, since mistaking work for a question would drop it.
 // Any order rules it out, and the more a request says, the more a cue must back it.
 func (r *request) mayAskForStatus(found cues, wording []string) bool {
-	size := len(r.objective)
+	size, weight := len(r.objective), found.total()
 	switch {
-	case r.givesOrders():
+	case r.givesOrders() || weight < 0:
 		return false
 	case r.isQuestion():
-		return size <= 2*shortBytes || size <= 4*shortBytes && found.total() > 0 || found.total() >= decisive
+		return size <= 2*shortBytes || size <= 4*shortBytes && weight > 0 || weight >= decisive
+	case weight < decisive && slices.Contains(wording, "@technical.symptom"):
+		return false // "still broken" reports a fault
 	}
-	hinted := found.total() > 0 || slices.ContainsFunc(wording, func(feature string) bool { return slices.Contains(statusWords, feature) })
-	return size <= shortBytes && hinted || size <= 3*shortBytes && found.total() >= decisive
+	hinted := weight > 0 || slices.ContainsFunc(wording, func(feature string) bool { return slices.Contains(statusWords, feature) })
+	return size <= shortBytes && hinted || size <= 3*shortBytes && weight >= decisive
 }
 
 func (r *request) isQuestion() bool {

@@ -151,7 +151,7 @@ func TestHeadingsAreKnown(t *testing.T) {
 		"domains": `[a-z0-9][a-z0-9._-]*`,
 		"joints":  "none|then|done|before|after|plus|and|comma|colon|stop|aside|resume",
 		"leads":   "none|address|order|first|also|once|wish|filler",
-		"moods":   "none|dismissal|negation|questioning|describing|chaining|muting|locating|additional|first|order",
+		"moods":   "none|dismissal|negation|questioning|reporting|describing|chaining|muting|locating|additional|first|order",
 	} {
 		data, err := fs.ReadFile(vocabularyFiles, "vocabulary/"+file+".txt")
 		if err != nil {

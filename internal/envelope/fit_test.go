@@ -108,6 +108,9 @@ func (f *fitter) sample(e example) sample {
 		}
 	}
 	stages := e.Stages
+	if e.Envelope == "single" && !e.composed && !s.givesOrders {
+		stages = nil // a question or a bug report has a stage, but no step
+	}
 	if written := stagesOf(asked); slices.Equal(stagesOf(r.reorder(asked)), stages) {
 		stages = written
 	}

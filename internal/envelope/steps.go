@@ -107,13 +107,13 @@ var stageWords = map[string]models.Stage{
 	"@act.writing": models.Document, "@docNoun": models.Document, "@act.shipping": models.Release, "@environment": models.Release,
 }
 
-// allowedTags bounds the weights. A clause that is negated or asks whether something was done
+// allowedTags bounds the weights. A clause that is negated, or asks or tells whether something was done,
 // is no step, and one that is a step needs a pattern or a word for its stage. Any words may stand for implementing.
 func (c *clause) allowedTags(features []string) (allowed [tags]bool) {
 	allowed[noStep] = true
 	// "Make it not crash" is an order all the same.
 	negated := c.negated() && (c.force != silent || c.negatedFrom <= c.Head)
-	if negated || c.muted || c.questioned || len(features) == 0 {
+	if negated || c.muted || c.questioned || c.reported || len(features) == 0 {
 		return allowed
 	}
 	allowed[tagOf(models.Implement)] = !c.subordinate // "before we write any code" asks for none
