@@ -20,8 +20,8 @@ func composeExamples(t testing.TB, examples []example) []example {
 		t.Fatal(err)
 	}
 	languages := [2]map[models.Stage][]string{
-		{"joint": {" and ", ", then ", ". ", ", and ", ", ", ". Then ", " and then "}, "stop": {". ", ", ", ". "}},
-		{"joint": {"，", "，", "，然後", "，再", "。", "，並"}, "stop": {"，", "，", "。"}},
+		{"joint": {" and ", ", then ", ". ", ", and ", ", ", ". Then ", " and then ", ". Once that's in, ", ". Also ", "; "}, "stop": {". ", ", ", ". "}},
+		{"joint": {"，", "，", "，然後", "，再", "。", "，並", "，好了之後", "，順便"}, "stop": {"，", "，", "。"}},
 	}
 	for line := range strings.Lines(string(data)) {
 		kind, words, _ := strings.Cut(strings.TrimSpace(line), "\t")
@@ -43,9 +43,14 @@ func composeExamples(t testing.TB, examples []example) []example {
 		for random.IntN(2) == 0 {
 			e.Objective += pick("context") + pick("stop")
 		}
-		e.Objective += pick(stages[0])
-		for _, stage := range stages[1:] {
-			e.Objective += pick("joint") + pick(stage)
+		isList := len(stages) > 1 && random.IntN(8) == 0
+		for i, stage := range stages {
+			if isList {
+				e.Objective += "\n- "
+			} else if i > 0 {
+				e.Objective += pick("joint")
+			}
+			e.Objective += pick(stage)
 		}
 		for random.IntN(5) < 2 {
 			e.Objective += pick("stop") + pick("detail")

@@ -25,23 +25,30 @@ func (r *request) statusCues() cues {
 // shortBytes is the size of a request too short to say what it is about.
 const shortBytes = 40
 
-// statusWords are the features of which a status remark has at least one, if it is no question and has no cue.
-var statusWords = []string{"@progressWord", "@justNow", "@you", "@wh", "@whChinese", "你", "吗", "没", "呢", "吧", "几", "多少"}
+var (
+	// askingWords are the features that show a question typed without its mark.
+	askingWords = []string{"@wh", "@whChinese", "^did", "^has", "^have", "^was", "^were", "^anything", "^do", "whyd", "yet", "吗", "么", "没", "呢", "吧", "几", "多少", "多久", "还是"}
+	// underWayWords are the features that may tie a question with no cue to the work under way.
+	underWayWords = []string{"@progressWord", "@justNow", "@pastVerb", "@you", "i", "we", "it", "that", "now", "next", "anything", "你", "我", "了", "还", "那"}
+)
 
 // mayAskForStatus bounds the weights, since mistaking work for a question would drop it.
 // Any order rules it out, and the more a request says, the more a cue must back it.
 func (r *request) mayAskForStatus(found cues, wording []string) bool {
 	size, weight := len(r.objective), found.total()
+	has := func(features ...string) bool {
+		return slices.ContainsFunc(wording, func(feature string) bool { return slices.Contains(features, feature) })
+	}
 	switch {
 	case r.givesOrders() || weight < 0:
 		return false
 	case r.isQuestion():
-		return size <= 2*shortBytes || size <= 4*shortBytes && weight > 0 || weight >= decisive
-	case weight < decisive && slices.Contains(wording, "@technical.symptom"):
-		return false // "still broken" reports a fault
+		return weight >= decisive || weight > 0 && size <= 4*shortBytes || has(underWayWords...) && size <= 2*shortBytes || size <= shortBytes/2
+	case slices.ContainsFunc(found, func(c cue) bool { return c.Name == "status" }):
+		return weight >= decisive && size <= 3*shortBytes
 	}
-	hinted := weight > 0 || slices.ContainsFunc(wording, func(feature string) bool { return slices.Contains(statusWords, feature) })
-	return size <= shortBytes && hinted || size <= 3*shortBytes && weight >= decisive
+	// "Still broken" and "you left a log line in" report faults.
+	return has(askingWords...) && !has("@technical.symptom") && (size <= 3*shortBytes/2 || weight >= decisive && size <= 3*shortBytes)
 }
 
 func (r *request) isQuestion() bool {

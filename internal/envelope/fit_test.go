@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	passes, rate = 15, 0.12
+	passes, rate = 15, 0.2
 	// Each lesson hides some words, so that no answer rests on one. Most lessons hide all that
 	// the patterns concluded, since those were written for the examples and do worse on new requests.
 	wordsHidden, patternsHidden = 0.3, 0.65

@@ -41,7 +41,10 @@ func (r *request) phases(steps []step, domains []string) []Phase {
 // isBacked reports whether steps may give a single request its stage. Few examples
 // name the stage of a single, so there the weights need a pattern that agrees.
 func (r *request) isBacked(steps []step) bool {
-	agrees := slices.ContainsFunc(steps, func(s step) bool { return s.stage == r.clauses[s.clause].stage })
+	agrees := slices.ContainsFunc(steps, func(s step) bool {
+		c := &r.clauses[s.clause]
+		return s.stage == c.stage && !c.subordinate
+	})
 	return agrees || len(steps) > 0 && steps[0].stage == models.Implement && !r.isQuestion()
 }
 

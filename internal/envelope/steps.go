@@ -91,7 +91,7 @@ func (r *request) doubt(c *clause, last, tag int) int {
 		return 0
 	}
 	doubt := 0
-	if c.force <= implied || c.force >= plain && tag != tagOf(c.stage) && !c.has("guess") {
+	if c.force <= implied && !c.has("cause") || c.force >= plain && tag != tagOf(c.stage) && !c.has("guess") {
 		doubt = unbacked
 	}
 	if last != noStep && last != tag {
