@@ -27,6 +27,7 @@ func TestRunReportsHowAProgramEnded(t *testing.T) {
 		`test "$GIVEN" = 1`: "",
 
 		"(exit 4) && true\ntrue":                             "exit status 4",
+		"set +e\n(exit 8)\nkept=$?\ntest $kept = 8":          "",
 		"# first\n\n! true\ntrue":                            "exit status 1",
 		"true &&\n(exit 5) &&\ntrue # why\ntrue":             "exit status 5",
 		"test a \\\n= a\n# the end\n":                        "",

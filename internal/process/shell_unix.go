@@ -9,8 +9,9 @@ import (
 
 const (
 	shell = "/bin/sh"
-	// stopOnFailure starts a line, so that the shell's messages keep their line numbers.
-	stopOnFailure = `signalbox_status=$?; [ $signalbox_status = 0 ] || exit $signalbox_status; `
+	// repeatStatus turns a line's failure into one that -e sees. It starts the next line, so line numbers stay as they are.
+	repeatStatus = `signalbox_status $?; `
+	prelude      = `signalbox_status() { return "$1"; }; `
 )
 
 // Shell is the command that runs a script. One of several lines stops at the first that fails.
@@ -22,10 +23,10 @@ func Shell(script string) Command {
 	var guarded, statement string
 	for line := range strings.Lines(script) {
 		if statement += line; complete(statement) {
-			guarded, statement = guarded+statement+stopOnFailure, ""
+			guarded, statement = guarded+statement+repeatStatus, ""
 		}
 	}
-	return Command{Args: []string{shell, "-e", "-c", guarded + statement}}
+	return Command{Args: []string{shell, "-e", "-c", prelude + guarded + statement}}
 }
 
 // complete asks the shell whether text ends outside every block, quotation and here-document. It runs none of it.
