@@ -116,6 +116,11 @@ func TestDomains(t *testing.T) {
 		"Cache the login endpoints; each endpoint hits Postgres": {"api", "caching", "auth", "database"},
 		"資料庫遷移之後寄信":                                              {"database", "migration", "email"},
 		"Fix the login, no docs needed":                          {"auth"},
+		"Sharpen the image":                                      {"images"},
+		"Return a map of names":                                  nil,
+		"Zoom the map":                                           {"maps"},
+		"Shrink the image in the Dockerfile":                     {"containers"},
+		"Restrict invoices to the finance role":                  {"permissions", "billing"},
 		"fix the capitalization":                                 nil,
 	} {
 		if got := Analyze(objective).Domains; !slices.Equal(got, want) {
@@ -148,7 +153,7 @@ func TestHeadingsAreKnown(t *testing.T) {
 		"names":   stage,
 		"goals":   `(against|resumable|cross-repository|milestones|dependency-graph) -?\d( x\d)?`,
 		"control": `(against|status|side-question) -?\d`,
-		"domains": `[a-z0-9][a-z0-9._-]*`,
+		"domains": `[a-z0-9][a-z0-9._-]*( hint| faint)?`,
 		"joints":  "none|then|done|before|after|plus|and|comma|colon|stop|aside|resume",
 		"leads":   "none|address|order|first|also|once|wish|filler",
 		"moods":   "none|dismissal|negation|questioning|reporting|describing|chaining|muting|locating|additional|first|order",

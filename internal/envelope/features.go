@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/signalbox-mcp/signalbox/internal/envelope/phrase"
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
@@ -142,7 +143,7 @@ func (r *request) requestFeatures(goal, status cues) []string {
 		f.add("%cued ", string(r.likelyStage()))
 		f.addIf(r.isQuestion(), "%cued question")
 	}
-	f.addIf(len(r.mentions) == 0, "%no domain")
+	f.addIf(!slices.ContainsFunc(r.mentions, func(m phrase.Match) bool { return !isHint(m) }), "%no domain")
 	return f.distinct()
 }
 

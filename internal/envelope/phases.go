@@ -8,8 +8,6 @@ import (
 	"github.com/signalbox-mcp/signalbox/models"
 )
 
-const maxDomains = 8
-
 // phases joins neighbouring steps of one stage and gives each phase its part of the objective.
 func (r *request) phases(steps []step, domains []string) []Phase {
 	backed := r.isBacked(steps)
@@ -94,20 +92,4 @@ func within(matches []phrase.Match, start, end int) []phrase.Match {
 		return i
 	}
 	return matches[find(start):find(end)]
-}
-
-// rankDomains puts the most mentioned domain first, and among equals the earliest.
-func rankDomains(mentions []phrase.Match) []string {
-	var domains []string
-	counts := map[string]int{}
-	for _, m := range mentions {
-		if m.Name == "none" {
-			continue
-		}
-		if counts[m.Name]++; counts[m.Name] == 1 {
-			domains = append(domains, m.Name)
-		}
-	}
-	slices.SortStableFunc(domains, func(a, b string) int { return counts[b] - counts[a] })
-	return domains[:min(len(domains), maxDomains)]
 }

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/signalbox-mcp/signalbox/internal/envelope"
 )
 
 // Export is the history without what could tie it to a run, a place or a request:
@@ -59,7 +61,8 @@ func (m *Memory) Export(ctx context.Context) (Export, error) {
 		if _, known := aliases[o.Workspace]; !known {
 			aliases[o.Workspace] = "workspace-" + strconv.Itoa(len(aliases))
 		}
-		k.Tags, k.UserRule = nil, ""
+		// A domain that the caller made up can name as much as a tag does.
+		k.Domains, k.Tags, k.UserRule = keep(k.Domains, envelope.IsDomain), nil, ""
 		export.Observations = append(export.Observations, exportedRun{
 			time.Unix(o.EndedAt, 0).UTC().Format(time.DateOnly), aliases[o.Workspace], o.Risk, o.SideEffect, k.shape, byRun[o.ID],
 		})

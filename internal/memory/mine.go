@@ -45,8 +45,8 @@ func (m *miner) mine(runs []*sample) (ready, unready []*habit) {
 			cmp.Compare(a.topic.labels, b.topic.labels), cmp.Compare(a.skill, b.skill))
 	})
 	for _, h := range all {
-		// One run that others do not explain is an outlier, and no reason for another rule.
-		if len(h.metrics.shortOf(m.thresholds)) == 0 && h.unexplained(m.explained) >= min(2, m.thresholds.Runs) {
+		// A few runs that others do not explain may share a topic by chance, and are no reason for another rule.
+		if len(h.metrics.shortOf(m.thresholds)) == 0 && h.unexplained(m.explained) >= m.thresholds.Runs {
 			h.takeRelated(topics)
 			ready = append(ready, h.explain(m.explained))
 		}

@@ -177,6 +177,16 @@ func TestARuleTakesACloseRelativeThatKeepsComingWithItsTopic(t *testing.T) {
 	u.expectRoutes(map[string]string{"spreadsheets": "sheets", "import-export": ""})
 }
 
+func TestLeftoverRunsThatShareADomainByChanceMakeNoRule(t *testing.T) {
+	u := newUser(t, Reviewed)
+	u.repeat(4, "flags", "experiments")
+	u.repeat(1, "flags", "experiments frontend")
+	u.repeat(2, "flags", "frontend")
+	if got := u.theCandidate(Proposed).Requests; !strings.HasSuffix(got, "about experiments") {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestAStageNeedsMoreThanOneRun(t *testing.T) {
 	u := newUser(t, Automatic)
 	u.repeat(5, "notes", "changelog", inStage(models.Document))

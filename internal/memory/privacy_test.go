@@ -73,6 +73,14 @@ func TestNoTextOfARunIsStoredOrExported(t *testing.T) {
 	}
 }
 
+func TestAnExportHasOnlyTheDomainsOfTheVocabulary(t *testing.T) {
+	u := newUser(t, Observe)
+	u.repeat(1, "sql", "acme-takeover database")
+	if got := must(u.Export(u.ctx)).Observations[0].Domains; !slices.Equal(got, []string{"database"}) {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestMemoryReachesNeitherTheNetworkNorTheDatabaseOfRuns(t *testing.T) {
 	for _, folder := range []string{".", "../profile"} {
 		for _, path := range must(build.ImportDir(folder, 0)).Imports {

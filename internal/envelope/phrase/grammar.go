@@ -121,6 +121,11 @@ func Compile(files fs.FS, folder string) (*Grammar, error) {
 	return g, nil
 }
 
+// Has reports whether the file has a section with that name.
+func (r *Rules) Has(name string) bool {
+	return slices.ContainsFunc(r.rules, func(each rule) bool { return each.section.Name == name })
+}
+
 // Rules returns the patterns of the file with that name.
 func (g *Grammar) Rules(name string) *Rules { return g.sets[name] }
 
