@@ -86,4 +86,6 @@ func TestOnlyAPersonAttestsAReport(t *testing.T) {
 	w.configure(builtinAdapter)
 	w.agent().call("export_router_artifact", obj{"authorization_ref": "local", "comparison_ref": ref, "export_kind": "summary", "attestation_ref": attestation}).
 		want("status", "attested")
+	// The clean-up cannot stop a daemon that has yet to take its lock.
+	w.eventually("the daemon that the window starts", func() bool { return w.daemonPID() != 0 })
 }
