@@ -146,7 +146,10 @@ func read(objective string) *request {
 		}
 	}
 	r.readClauses()
-	r.mentions = slices.DeleteFunc(r.mentions, r.isNegated)
+	// A request that only forbids, as "never log passwords" does, is about what it forbids.
+	if slices.ContainsFunc(r.clauses, func(c clause) bool { return c.negatedFrom > c.Head }) {
+		r.mentions = slices.DeleteFunc(r.mentions, r.isNegated)
+	}
 	return r
 }
 

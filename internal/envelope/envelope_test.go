@@ -116,6 +116,8 @@ func TestDomains(t *testing.T) {
 		"Cache the login endpoints; each endpoint hits Postgres": {"api", "caching", "auth", "database"},
 		"資料庫遷移之後寄信":                                              {"database", "migration", "email"},
 		"Fix the login, no docs needed":                          {"auth"},
+		"Never cache invoices":                                   {"caching", "billing"},
+		"Remove the N+1 queries":                                 {"performance"},
 		"Sharpen the image":                                      {"images"},
 		"Return a map of names":                                  nil,
 		"Zoom the map":                                           {"maps"},
