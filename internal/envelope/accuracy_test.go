@@ -20,7 +20,7 @@ type example struct {
 	composed bool
 }
 
-const fittedExamples, heldOutExamples = "testdata/*.jsonl", "testdata/heldout/requests.jsonl"
+const fittedExamples, heldOutExamples = "testdata/*.jsonl", "testdata/heldout/*.jsonl"
 
 func readExamples(t testing.TB, pattern string) []example {
 	t.Helper()
@@ -59,10 +59,12 @@ func outcome(a Analysis) (string, []models.Stage) {
 // TestAccuracy holds the examples to the targets: the held-out ones, which no pattern or
 // weight was made from, and the others. With -v it lists the figures, and the misses of the others.
 func TestAccuracy(t *testing.T) {
-	for name, pattern := range map[string]string{"held-out": heldOutExamples, "dev": "testdata/dev.jsonl", "fitted": fittedExamples} {
+	for name, pattern := range map[string]string{
+		"voices": "testdata/heldout/voices.jsonl", "requests": "testdata/heldout/requests.jsonl", "dev": "testdata/dev.jsonl", "fitted": fittedExamples,
+	} {
 		t.Run(name, func(t *testing.T) {
 			examples := readExamples(t, pattern)
-			var right, singles, heavier, phased, exact, dropped int
+			var right, singles, heavier, phased, exact, dropped, staged, rightStage int
 			for _, e := range examples {
 				a := Analyze(e.Objective)
 				envelope, stages := outcome(a)
@@ -73,12 +75,19 @@ func TestAccuracy(t *testing.T) {
 				phased += count(e.Envelope == "phased")
 				exact += count(sameStages)
 				dropped += count(a.Control && e.Envelope != "control")
+				if e.Envelope == "single" && len(e.Stages) > 0 {
+					staged++
+					rightStage += count(envelope == "single" && slices.Equal(stages, e.Stages))
+				}
 				if name == "fitted" && (envelope != e.Envelope || e.Envelope == "phased" && !sameStages) {
 					t.Logf("%q: want %s %v, got %s %v", e.Objective, e.Envelope, e.Stages, envelope, stages)
 				}
 			}
-			t.Logf("envelopes %d/%d, singles made heavier %d/%d, exact stages %d/%d, work taken for a question %d",
-				right, len(examples), heavier, singles, exact, phased, dropped)
+			t.Logf("envelopes %d/%d, singles made heavier %d/%d, exact stages %d/%d, work taken for a question %d, singles' stages %d/%d",
+				right, len(examples), heavier, singles, exact, phased, dropped, rightStage, staged)
+			if rightStage*100 < 80*staged {
+				t.Error("under 80% of singles have their stage")
+			}
 			if right*100 < 90*len(examples) || heavier*100 > 5*singles || exact*100 < 75*phased || dropped*100 > len(examples) {
 				t.Error("below target: 90% of envelopes, at most 5% of singles made heavier, 75% of stage lists, at most 1% taken for a question")
 			}

@@ -91,9 +91,20 @@ func TestAFewUnknownWordsAreWork(t *testing.T) {
 	}
 }
 
+func TestFaultReportsAndCodeQuestionsAreWork(t *testing.T) {
+	for _, objective := range []string{
+		"still broken on safari", "you left a console.log in", "你剛剛加的那行縮排不對",
+		"where do we set the cookie domain", "Do we still use lodash anywhere?", "Where are the email templates?",
+	} {
+		if Analyze(objective).Control {
+			t.Errorf("%q is taken for a status question", objective)
+		}
+	}
+}
+
 func TestPastedTextAsksForNothing(t *testing.T) {
 	const orders = "Design it, then test it and deploy to prod across all repos"
-	for _, frame := range []string{"Fix this:\n```\n%s\n```", "Change the label to \"%s\"", "Remove `%s`", "Fix this\n> %s", "Fix this\nERROR %s", "改掉「%s」", "Fix this <!-- %s -->", "- [x] %s\n- [ ] fix it"} {
+	for _, frame := range []string{"Fix this:\n```\n%s\n```", "Change the label to \"%s\"", "Remove `%s`", "Fix this\n> %s", "Fix this\nfunction f(a) { %s }", "Fix this\nERROR %s", "改掉「%s」", "Fix this <!-- %s -->", "- [x] %s\n- [ ] fix it"} {
 		if a := Analyze(fmt.Sprintf(frame, orders)); a.Envelope != models.Single {
 			t.Errorf("%q is %s: %v", frame, a.Envelope, a.Evidence)
 		}

@@ -82,12 +82,12 @@ func (r *request) bestTags() []int {
 	return found
 }
 
-// doubt is what a step with no order word must be worth, in hundredths of log-odds, since too much
+// doubt is what a step with no order word or bullet must be worth, in hundredths of log-odds, since too much
 // structure does more harm than too little. It is more when the clause's pattern reads no order or
 // another stage, and for a further stage among many clauses, where one may arise by chance.
 func (r *request) doubt(c *clause, last, tag int) int {
-	const unbacked, perDoubling = 200, 120
-	if tag == noStep || c.ordered {
+	const unbacked, perDoubling = 150, 110
+	if tag == noStep || c.ordered || c.item {
 		return 0
 	}
 	doubt := 0

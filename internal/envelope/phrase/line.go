@@ -70,7 +70,7 @@ func pasted(line string) bool {
 		return true
 	case strings.ContainsFunc(text, isHan) || strings.Contains(text, "`"):
 		return false
-	case strings.HasPrefix(line, "    ") || line[0] == '\t':
+	case strings.HasPrefix(line, "    ") || line[0] == '\t', strings.HasSuffix(text, "}") && strings.Contains(text, ") {"):
 		return true
 	case first[0] == '[' && strings.HasSuffix(first, "]") && !strings.ContainsAny(first, "abcdefghijklmnopqrstuvwxyz"):
 		return true
