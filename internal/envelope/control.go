@@ -27,7 +27,7 @@ const shortBytes = 40
 
 var (
 	// askingWords are the features that show a question typed without its mark.
-	askingWords = []string{"@wh", "@whChinese", "^did", "^has", "^have", "^was", "^were", "^anything", "^do", "whyd", "yet", "吗", "么", "没", "呢", "吧", "几", "多少", "多久", "还是"}
+	askingWords = []string{"@wh", "@whChinese", "^did", "^has", "^have", "^was", "^were", "^anything", "^do", "whyd", "yet", "吗", "么", "呢", "吧", "几", "多少", "多久", "还是"}
 	// underWayWords are the features that may tie a question with no cue to the work under way.
 	underWayWords = []string{"@progressWord", "@justNow", "@pastVerb", "@you", "i", "we", "it", "that", "now", "next", "anything", "你", "我", "了", "还", "那"}
 )
