@@ -86,7 +86,7 @@ func (r *request) bestTags() []int {
 // structure does more harm than too little. It is more when the clause's pattern reads no order or
 // another stage, and for a further stage among many clauses, where one may arise by chance.
 func (r *request) doubt(c *clause, last, tag int) int {
-	const unbacked, perDoubling = 150, 110
+	const unbacked, perDoubling = 200, 120
 	if tag == noStep || c.ordered || c.item {
 		return 0
 	}
