@@ -30,24 +30,28 @@ const answerLetters = "ncidmvrolQGL"
 // leaning is the log-odds of each answer, in hundredths.
 type leaning [answers]int
 
-// weights maps a feature to its entries, such as "v120 n-40". They stay text until used, which keeps the first call quick.
-type weights map[string]string
+// weights are the sorted lines of weights.tsv: a feature, a tab, and entries such as "v120 n-40".
+// They stay text until used, which keeps the first call quick and every window small.
+type weights []string
 
 var loadWeights = sync.OnceValue(func() weights { return parseWeights(weightsFile) })
 
-func parseWeights(file string) weights {
-	w := make(weights, strings.Count(file, "\n"))
-	for line := range strings.Lines(file) {
-		feature, entries, _ := strings.Cut(line, "\t")
-		w[feature] = entries
+func parseWeights(file string) weights { return strings.Split(file, "\n")[:strings.Count(file, "\n")] }
+
+func (w weights) entries(feature string) string {
+	at, _ := slices.BinarySearch(w, feature)
+	if at < len(w) {
+		if name, entries, _ := strings.Cut(w[at], "\t"); name == feature {
+			return entries
+		}
 	}
-	return w
+	return ""
 }
 
 func (w weights) sum(features []string) leaning {
 	var sum leaning
 	for _, feature := range features {
-		for entry := range strings.FieldsSeq(w[feature]) {
+		for entry := range strings.FieldsSeq(w.entries(feature)) {
 			weight, _ := strconv.Atoi(entry[1:])
 			sum[strings.IndexByte(answerLetters, entry[0])] += weight
 		}

@@ -15,7 +15,7 @@ import (
 const (
 	// startingPercent lets the heap reach 32 MB.
 	startingPercent = 800
-	smallPercent    = 25
+	smallPercent    = 40
 	restAfter       = 500 * time.Millisecond
 )
 
@@ -31,6 +31,9 @@ func init() {
 // KeepSmall trades a little CPU for memory. Call worked after each piece of work: when none follows, free memory goes back to the system.
 func KeepSmall() (worked func()) {
 	steadyPercent.Store(smallPercent)
-	rest := time.AfterFunc(restAfter, debug.FreeOSMemory)
+	rest := time.AfterFunc(restAfter, func() {
+		runtime.GC() // pooled buffers go only at the second collection
+		debug.FreeOSMemory()
+	})
 	return func() { rest.Reset(restAfter) }
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/signalbox-mcp/signalbox/internal/textfile"
 	"github.com/signalbox-mcp/signalbox/models"
@@ -105,9 +106,16 @@ func Site(root, startDir string, host models.Host) models.Site {
 	return site
 }
 
+// resolvedHomes spares each look for a checkout the walk along the home directory's links.
+var resolvedHomes sync.Map
+
 func homeDir() string {
 	home, _ := os.UserHomeDir()
+	if resolved, known := resolvedHomes.Load(home); known {
+		return resolved.(string)
+	}
 	if resolved, err := filepath.EvalSymlinks(home); home != "" && err == nil {
+		resolvedHomes.Store(home, resolved)
 		return resolved
 	}
 	return home
