@@ -94,7 +94,7 @@ func (w *world) command(program string, args ...string) *exec.Cmd {
 	cmd.Dir = w.workspace
 	cmd.Env = append([]string{
 		"HOME=" + w.home, "USERPROFILE=" + w.home, "SIGNALBOX_DATA_DIR=" + w.data,
-		"PATH=" + os.Getenv("PATH"), "SYSTEMROOT=" + os.Getenv("SYSTEMROOT"),
+		"PATH=" + os.Getenv("PATH"), "SYSTEMROOT=" + os.Getenv("SYSTEMROOT"), "GORACE=" + os.Getenv("GORACE"),
 	}, w.env...)
 	return cmd
 }
