@@ -14,8 +14,12 @@ import (
 	"github.com/signalbox-mcp/signalbox/workflows"
 )
 
-// startGrace is how long a phase's workflow may take to appear before the router looks into why.
-const startGrace = time.Second
+const (
+	// startGrace is how long a phase's workflow may take to appear before the router looks into why.
+	startGrace = time.Second
+	// lookEvery spaces the reads of the projection meanwhile, which on a busy machine delay that very workflow.
+	lookEvery = 200 * time.Millisecond
+)
 
 func (c *call) startRun(first *models.Phase) error {
 	run := first.Run
@@ -61,20 +65,23 @@ func (c *call) closeCutOff(phase *models.Phase) error {
 // early. Once the phase has ended, ended answers from its last state.
 func onPhase[T any](c *call, run models.Run, phaseID string, send func(workflowID string) (T, error), ended func(*models.Phase) (T, error)) (T, error) {
 	var none T
-	for retry := (backoff{}); ; {
+	for retry, lookAt := (backoff{}), time.Duration(0); ; {
 		out, err := send(models.PhaseWorkflowID(run.ID, phaseID))
 		if !errors.Is(err, errNoWorkflow) {
 			return out, err
 		}
-		phase, err := c.entered(run, phaseID)
-		if err == nil && !phase.Status.Ended() && retry.waited > startGrace {
-			err = c.revive(&phase)
-		}
-		if err != nil {
-			return none, err
-		}
-		if phase.Status.Ended() {
-			return ended(&phase)
+		if retry.waited >= lookAt {
+			lookAt = retry.waited + lookEvery
+			phase, err := c.entered(run, phaseID)
+			if err == nil && !phase.Status.Ended() && retry.waited > startGrace {
+				err = c.revive(&phase)
+			}
+			if err != nil {
+				return none, err
+			}
+			if phase.Status.Ended() {
+				return ended(&phase)
+			}
 		}
 		if err := retry.pause(c); err != nil {
 			return none, err
