@@ -139,11 +139,11 @@ func TestDamageMetWhileRunningIsRefusedAtTheNextStart(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	ctx, fail := context.WithCancelCause(t.Context())
-	server := must(Start(ctx, dir, quiet, fail))
+	failed, fail := context.WithCancelCause(t.Context())
+	server := must(Start(t.Context(), dir, quiet, fail))
 	temporal := must(server.Endpoint.Client(quiet))
-	must(temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{TaskQueue: "q"}, "Any"))
-	<-ctx.Done()
+	must(temporal.ExecuteWorkflow(t.Context(), client.StartWorkflowOptions{TaskQueue: "q"}, "Any"))
+	<-failed.Done()
 	temporal.Close()
 	server.Stop()
 
