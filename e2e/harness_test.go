@@ -6,11 +6,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -66,8 +68,21 @@ func newWorld(t testing.TB) *world {
 	return worldAt(t, root)
 }
 
+// readSources ties cached results to the binary's sources: go test sees only what a test itself opens.
+var readSources = sync.OnceValue(func() error {
+	return filepath.WalkDir("..", func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "e2e") {
+			return filepath.SkipDir
+		}
+		return err
+	})
+})
+
 func worldAt(t testing.TB, root string) *world {
 	t.Helper()
+	if err := readSources(); err != nil {
+		t.Fatal(err)
+	}
 	w := &world{t: t, home: filepath.Join(root, "home"), data: filepath.Join(root, "data"), workspace: filepath.Join(root, "shop")}
 	for _, dir := range []string{w.home, w.workspace} {
 		if err := os.Mkdir(dir, 0o700); err != nil {
